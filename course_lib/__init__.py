@@ -1,0 +1,1 @@
+"""The samplers, figures and exercises behind the course From Dice to Topics."""

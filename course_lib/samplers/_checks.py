@@ -1,0 +1,38 @@
+"""Checks made at the door, so that the code which the lessons display stays clean."""
+
+import math
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+Seed = int | np.random.Generator | None
+
+MAX_NUMBERS = 500_000_000  # 4 GB of float64
+
+
+def count(name: str, value: Any, *, least: int = 1, most: int = MAX_NUMBERS) -> int:
+    """Return `value` as an int, refusing anything but a whole number within the limits."""
+    if isinstance(value, bool) or not isinstance(value, Real) or value % 1 != 0:
+        raise ValueError(f"{name} must be a whole number, not {value!r}.")
+    whole = math.floor(value)
+    if not least <= whole <= most:
+        raise ValueError(f"{name} must be at least {least:,} and at most {most:,}, not {whole:,}.")
+    return whole
+
+
+def positive(name: str, value: Any, size: int | None = None) -> np.ndarray:
+    """Return finite positive floats: one number, or `size` of them (a single one is repeated)."""
+    wanted = "a positive number" + (f", or {size:,} of them" if size and size > 1 else "")
+    numbers = np.asarray(value)
+    if numbers.shape not in [(), (size,)]:
+        raise ValueError(f"{name} must be {wanted}, but it has shape {numbers.shape}.")
+    if numbers.dtype.kind not in "iuf" or not np.all(np.isfinite(numbers) & (numbers > 0)):
+        raise ValueError(f"{name} must be {wanted}, not {value!r}.")
+    return np.full(() if size is None else size, numbers, dtype=float)
+
+
+def fits_in_memory(what: str, numbers: int, cure: str) -> None:
+    """Refuse a job before it takes the memory for more than `MAX_NUMBERS` numbers."""
+    if numbers > MAX_NUMBERS:
+        raise ValueError(f"{what} needs {numbers:,} numbers; the limit is {MAX_NUMBERS:,}. {cure}")

@@ -1,0 +1,1 @@
+"""The elaborate figures of the lessons: one module per lesson."""

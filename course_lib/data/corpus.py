@@ -2,16 +2,17 @@
 
 from array import array
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Set
+from collections.abc import Iterable, Mapping, Set
 from dataclasses import dataclass, replace
-from itertools import count
+from itertools import compress, count, pairwise
 from os import PathLike
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from tqdm import tqdm
 
-from .words import Tokenizer, english_stop_words, locate, nfc, plain_words
+from .words import Tokenizer, locate, nfc, plain_words, stop_set
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -30,22 +31,7 @@ class Corpus:
     def from_tokens(cls, lists: Iterable[Iterable[str]]) -> "Corpus":
         """One list of tokens per document. Every token is kept."""
         documents = _documents(lists)
-        ids: dict[Any, int] = defaultdict(count().__next__)
-        words, offsets = array("i"), [0]
-        for label, tokens in documents.items():
-            if isinstance(tokens, str | bytes) or not isinstance(tokens, Iterable):
-                raise TypeError(
-                    f"Document {label!r} is a {type(tokens).__name__}, not a list of tokens. "
-                    "For whole texts, use Corpus.from_texts."
-                )
-            words.extend(map(ids.__getitem__, tokens))
-            offsets.append(len(words))
-        forms = [nfc(token) if isinstance(token, str) else token for token in ids]
-        vocabulary = pd.Index(sorted(set(forms)))
-        new_id = vocabulary.get_indexer(forms).astype(np.int32)
-        return cls(
-            new_id[np.asarray(words)], np.array(offsets), [*map(str, vocabulary)], documents.index
-        )
+        return cls(*_encode(documents.index, documents), documents.index)
 
     @classmethod
     def from_texts(
@@ -54,37 +40,46 @@ class Corpus:
         *,
         stop_words: Iterable[str] | None = "english",
         extra_stop_words: Iterable[str] = (),
-        tokenizer: Tokenizer | None = None,
+        tokenizer: Tokenizer = plain_words,
         min_df: float | None = None,
         max_df: float = 1.0,
     ) -> "Corpus":
-        """Split each text into words, and drop stop words and words too rare or too common."""
-        documents = _documents(texts["text"] if isinstance(texts, pd.DataFrame) else texts)
-        originals = ["" if pd.isna(text) else str(text) for text in documents]
-        tokenizer = tokenizer or plain_words
-        stop = english_stop_words() if stop_words == "english" else set(stop_words or ())
-        stop.update(extra_stop_words)
-        whole = cls.from_tokens(
-            documents.map(lambda text: ()).pipe(
-                lambda s: pd.Series([_Lazy(tokenizer, t) for t in originals], s.index, dtype=object)
-            )
+        """Split each text into words, and drop stop words and words too rare or too common.
+
+        A word is kept if between `min_df` and `max_df` documents use it; a fraction is a share of
+        the documents. By default `min_df` is 1, plus 1 for every 500 documents, up to 5.
+        """
+        documents = _documents(texts)
+        if not all(isinstance(text, str) for text in documents.dropna()):
+            raise TypeError("Each text must be a string. For lists of tokens, use from_tokens.")
+        originals = ["" if pd.isna(text) else text for text in documents]
+        stop = stop_set(stop_words) | stop_set(extra_stop_words)
+        words, offsets, vocabulary = _encode(documents.index, map(tokenizer, map(nfc, originals)))
+
+        df, ranks = np.zeros(len(vocabulary), int), np.empty_like(words)
+        for start, end in pairwise(offsets):
+            df[words[start:end]] += 1  # a repeated index counts once
+            ranks[start:end] = np.arange(end - start)
+        min_df = min(5, 1 + len(documents) // 500) if min_df is None else min_df
+        share, wanted = df / len(documents), np.ones(len(vocabulary), bool)
+        for setting, passes in {
+            "stop_words": np.array([word.lower() not in stop for word in vocabulary]),
+            f"min_df={min_df}": (share if min_df < 1 else df) >= min_df,
+            f"max_df={max_df}": (share if max_df <= 1 else df) <= max_df,
+        }.items():
+            wanted &= passes
+            if not wanted.any():
+                raise ValueError(
+                    f"No word is left after {setting}. "
+                    "To keep every word, pass stop_words=None, min_df=1 and max_df=1.0."
+                )
+
+        keep, new_id = wanted[words], np.cumsum(wanted, dtype=np.int32) - 1
+        vocabulary = list(compress(vocabulary, wanted))
+        whole = cls(
+            new_id[words], offsets, vocabulary, documents.index, originals, tokenizer, ranks
         )
-        n = len(whole)
-        df = np.zeros(len(whole.vocabulary), int)
-        for document in np.split(whole.words, whole.offsets[1:-1]):
-            df[document] += 1
-        least = min(5, 1 + n // 500) if min_df is None else min_df * n if min_df < 1 else min_df
-        most = max_df * n if max_df <= 1 else max_df
-        wanted = np.array([w not in stop for w in whole.vocabulary]) & (least <= df) & (df <= most)
-        ranks = np.concatenate([np.arange(m, dtype=np.int32) for m in np.diff(whole.offsets)])
-        kept = replace(whole, ranks=ranks)._select(wanted[whole.words])
-        return replace(
-            kept,
-            words=(np.cumsum(wanted, dtype=np.int32) - 1)[kept.words],
-            vocabulary=[w for w, keep in zip(whole.vocabulary, wanted, strict=True) if keep],
-            texts=originals,
-            tokenizer=tokenizer,
-        )
+        return whole._select(keep)
 
     def __len__(self) -> int:
         return len(self.index)
@@ -115,14 +110,20 @@ class Corpus:
         self, fraction: float = 0.1, *, rng: int | np.random.Generator | None = None
     ) -> tuple["Corpus", "Corpus"]:
         """(training, held_out): the same documents and vocabulary, the tokens shared at random."""
+        if not 0 < round(fraction * self.n_tokens) < self.n_tokens:
+            raise ValueError(
+                f"fraction={fraction} of {self.n_tokens:,} tokens leaves one side empty. "
+                "Choose a fraction further from 0 and 1."
+            )
         held = np.zeros(self.n_tokens, bool)
         held[: round(fraction * self.n_tokens)] = True
         np.random.default_rng(rng).shuffle(held)
         return self._select(~held), self._select(held)
 
     def _slice(self, d: int) -> slice:
-        d = range(len(self))[d]
-        return slice(self.offsets[d], self.offsets[d + 1])
+        if not isinstance(d, int | np.integer) or not -len(self) <= d < len(self):
+            raise IndexError(f"d must be a position from 0 to {len(self) - 1:,}, not {d!r}.")
+        return slice(self.offsets[:-1][d], self.offsets[1:][d])
 
     def _select(self, keep: np.ndarray) -> "Corpus":
         offsets = np.searchsorted(np.flatnonzero(keep), self.offsets)
@@ -130,16 +131,34 @@ class Corpus:
         return replace(self, words=self.words[keep], offsets=offsets, ranks=ranks)
 
 
-@dataclass
-class _Lazy:
-    tokenizer: Tokenizer
-    text: str
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self.tokenizer(nfc(self.text)))
-
-
 def _documents(given: Any) -> pd.Series:
+    if isinstance(given, pd.DataFrame):
+        if "text" not in given:
+            raise ValueError(f"The table has no 'text' column. Pass one of {list(given)} itself.")
+        given = given["text"]
     if isinstance(given, str | bytes | PathLike | Set):
-        raise TypeError(f"Pass a list with one entry per document, not a {type(given).__name__}.")
+        raise TypeError(
+            f"Pass a list with one entry per document, not a {type(given).__name__}. "
+            "For a file or folder, call read_texts first."
+        )
     return pd.Series(given if isinstance(given, pd.Series | Mapping) else list(given), dtype=object)
+
+
+def _encode(index: pd.Index, lists: Iterable[Any]) -> tuple[np.ndarray, np.ndarray, list[str]]:
+    """(words, offsets, vocabulary), holding only one document's tokens as strings at a time."""
+    ids: dict[Any, int] = defaultdict(count().__next__)
+    words, offsets = array("i"), [0]
+    for d, tokens in enumerate(tqdm(lists, total=len(index), unit=" texts", delay=1, leave=False)):
+        if isinstance(tokens, str | bytes) or not isinstance(tokens, Iterable):
+            raise TypeError(
+                f"Document {index[d]} gives a {type(tokens).__name__}, not a list of tokens. "
+                "Whole texts go to from_texts, and a tokenizer must return a list."
+            )
+        words.extend(map(ids.__getitem__, tokens))
+        offsets.append(len(words))
+    if not ids:
+        raise ValueError("The documents hold no words. Check the column, or the tokenizer.")
+    forms = [nfc(token) if isinstance(token, str) else token for token in ids]
+    vocabulary = pd.Index(sorted(set(forms)))
+    new_id = vocabulary.get_indexer(forms).astype(np.int32)
+    return new_id[np.asarray(words)], np.array(offsets, np.int64), list(map(str, vocabulary))

@@ -57,7 +57,16 @@ def _kiwi() -> Any:
     return Kiwi()
 
 
-def english_stop_words() -> set[str]:
+def stop_set(words: Iterable[str] | None) -> set[str]:
+    """Stop words spelt as tokens are, from a list of words, "english" or None."""
+    if not isinstance(words, str):
+        return {nfc(word.lower()).replace("’", "'") for word in (() if words is None else words)}
+    if words != "english":
+        raise ValueError(f"Stop words are a list of words, 'english' or None, not {words!r}.")
+    return _english()
+
+
+def _english() -> set[str]:
     """scikit-learn's list, less the words that can name a subject, plus the ones it misses."""
     from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 

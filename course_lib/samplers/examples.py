@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from scipy.special import ndtr
 
 from course_lib.samplers._checks import Seed
+from course_lib.samplers.bayesnet import BayesNet
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,22 @@ class NormalMixture:
 
 MIXTURE = NormalMixture(weights=(0.35, 0.45, 0.20), means=(-2.0, 1.0, 5.0), sds=(0.9, 0.3, 0.8))
 Q1 = NormalMixture(weights=(1 / 3, 1 / 3, 1 / 3), means=(-2.0, 1.0, 5.0), sds=(1.0, 1.0, 1.0))
+Q2 = NormalMixture(weights=(1.0,), means=(0.0,), sds=(1.0,))
+
+# Burglary, Earthquake, Alarm, John calls, Mary calls: Pearl's, as given by Russell and Norvig.
+ALARM = BayesNet(
+    {
+        "B": {"states": ["no", "yes"], "parents": [], "table": [0.999, 0.001]},
+        "E": {"states": ["no", "yes"], "parents": [], "table": [0.998, 0.002]},
+        "A": {
+            "states": ["no", "yes"],
+            "parents": ["B", "E"],
+            "table": [[[0.999, 0.001], [0.71, 0.29]], [[0.06, 0.94], [0.05, 0.95]]],
+        },
+        "J": {"states": ["no", "yes"], "parents": ["A"], "table": [[0.95, 0.05], [0.1, 0.9]]},
+        "M": {"states": ["no", "yes"], "parents": ["A"], "table": [[0.99, 0.01], [0.3, 0.7]]},
+    }
+)
 
 T1 = np.array([[0.7, 0.2, 0.1], [0.2, 0.3, 0.5], [0.4, 0.2, 0.4]])
 T2 = np.array([[0.0, 0.5, 0.5], [0.25, 0.5, 0.25], [0.25, 0.25, 0.5]])

@@ -1,0 +1,31 @@
+"""Discrete Bayesian networks: exact inference, and four ways to sample."""
+
+from course_lib.samplers.bayesnet._ancestral import (
+    draw_forward,
+    draw_weighted,
+    forward,
+    likelihood_weighting,
+    rejection,
+)
+from course_lib.samplers.bayesnet._elimination import evidence_probability, exact
+from course_lib.samplers.bayesnet._gibbs import conditional, full_conditional, gibbs, sweep
+from course_lib.samplers.bayesnet._network import BayesNet
+from course_lib.samplers.bayesnet._samples import Chain, Samples, WeightedSamples
+
+__all__ = [
+    "BayesNet",
+    "Chain",
+    "Samples",
+    "WeightedSamples",
+    "conditional",
+    "draw_forward",
+    "draw_weighted",
+    "evidence_probability",
+    "exact",
+    "forward",
+    "full_conditional",
+    "gibbs",
+    "likelihood_weighting",
+    "rejection",
+    "sweep",
+]

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_list_like
 
 MAX_STATES = 5_000
 ROUNDING = 1e-6
@@ -75,9 +76,7 @@ def position(state: Any, states: pd.Index) -> int:
 
 def starting_law(start: Any, states: pd.Index) -> np.ndarray:
     """p_0, from a state, from probabilities by name, or from probabilities in order."""
-    if np.ndim(start) == 0 and not isinstance(start, Mapping):
-        start = {start: 1}
-    elif isinstance(start, tuple) and start in states:
+    if not is_list_like(start) or (isinstance(start, tuple) and start in states):
         start = {start: 1}
     if isinstance(start, Mapping | pd.Series):
         p = np.zeros(len(states))
@@ -106,7 +105,10 @@ def _labelled(table: pd.DataFrame, states: Iterable | None) -> tuple[pd.DataFram
         table, names = table.set_axis(columns, axis=1)[rows], table.index
     elif not (_unnamed(table.index) or _unnamed(table.columns)) or (set(rows) & set(columns)):
         odd = reprlib.repr(sorted(set(rows) ^ set(columns)))
-        raise ValueError(f"The rows and the columns must name the same states; only one has {odd}.")
+        raise ValueError(
+            f"The rows and the columns must name the same states, but only one of them has {odd}. "
+            "Correct the table's index or its columns."
+        )
     if states is not None and not _unnamed(names):
         raise ValueError("The table already names its states, so leave out `states`.")
     return table, names.tolist() if states is None else states

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numba import njit
+from numpy.random import Generator
 from scipy.sparse import csgraph, csr_array
 
 from course_lib.samplers import _chain_input
@@ -146,15 +147,15 @@ class MarkovChain:
     def simulate(self, n: int, *, start: Hashable = None, rng: Seed = None) -> pd.Series:
         """One path of n states, of which the first is `start` (by default, the first state)."""
         n, rng = count("n", n), np.random.default_rng(rng)
-        path = np.empty(n, dtype=np.int16)
-        path[0] = 0 if start is None else _chain_input.position(start, self._states)
-        for block in blocks(n - 1, "steps", first=65_536):
-            uniforms = rng.random(block.stop - block.start)
-            _walk(*self._lookup, uniforms, path[block.start : block.stop + 1])
-        if self._states.dtype.kind in "biuf":
-            return pd.Series(self._states.to_numpy().take(path), name="state", copy=False)
-        named = pd.Categorical.from_codes(path, self._states, validate=False)
-        return pd.Series(named, name="state", copy=False)
+        i = 0 if start is None else _chain_input.position(start, self._states)
+        numeric = self._states.dtype.kind in "biuf"
+        labels = np.array(self._states) if numeric else np.arange(len(self._T), dtype=np.int16)
+        path = np.empty(n, dtype=labels.dtype)
+        path[0] = labels[i]
+        for block in blocks(n - 1, "steps", first=2**20, most=2**20):
+            i = _walk(i, *self._lookup, labels, path[1:][block], rng)
+        values = path if numeric else pd.Categorical.from_codes(path, self._states, validate=False)
+        return pd.Series(values, name="state", copy=False)
 
     def summary(self) -> pd.DataFrame:
         """A row per state. `stationary` is its long-run share of time within its closed class."""
@@ -247,11 +248,15 @@ def _bypass(T: np.ndarray, k: int) -> None:
 
 
 @njit(cache=True)
-def _walk(cdf: np.ndarray, guide: np.ndarray, uniforms: np.ndarray, path: np.ndarray) -> None:
-    """Fill path[1:]. From state i, a uniform u picks the first j with cdf[i, j] > u."""
-    i = path[0]
-    for t, u in enumerate(uniforms):
+def _walk(
+    i: Any, cdf: np.ndarray, guide: np.ndarray, labels: np.ndarray, path: np.ndarray, rng: Generator
+) -> int:
+    """Fill the path, and return its last state. From i, go to the first j with cdf[i, j] > u."""
+    i = np.uint16(i)  # an unsigned index needs no test for counting from the end
+    for t in range(len(path)):
+        u = rng.random()
         j = guide[i, int(u * guide.shape[1])]  # nearly always the answer, which spares a search
         while cdf[i, j] <= u:
-            j += 1
-        path[t + 1] = i = j
+            j = np.uint16(j + 1)
+        i, path[t] = j, labels[j]
+    return i

@@ -4,14 +4,17 @@ import csv
 import io
 import re
 from collections.abc import Iterator
-from itertools import islice
+from itertools import dropwhile, islice
 from statistics import median, mode
 
 import pandas as pd
+from tqdm import tqdm
 
 Rows = dict[int, list[str]]  # the cells of each row that is not blank, by its line in the file
 
-_MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "?", ".", "-", "--", "–", "—"}
+_SPREADSHEET_ERRORS = {"#n/a", "#div/0!", "#value!", "#num!", "#ref!"}
+_MISSING = {"", "na", "n/a", "nan", "null", "none", "?", ".", "-", "–", "—"} | _SPREADSHEET_ERRORS
+_FOOTER = re.compile(r"(?i)((grand )?totals?|sum|합계)$|(source|notes?):")
 _GROUPING = {".": ", '’\xa0\u202f", ",": ". '’\xa0\u202f"}  # by decimal mark
 _NUMBER = {
     mark: re.compile(
@@ -46,14 +49,16 @@ def _fit(text: str, sep: str) -> int:
     """How many of the first rows `sep` cuts alike; 0 if it looks like part of the cells."""
     rows = [row for _, row in islice(_rows(text, sep), 100)]
     widths = [len(row) for row in rows]
-    width = mode(widths[len(rows) // 2 :] or [1])
+    width = mode(widths[len(rows) // 2 :] + widths[:1] or [1])
     if width == 1:
-        return widths[0] > 1 and sep != " " and rows[0][0].isidentifier()
+        return 0
     top, numbers = rows[widths.index(width)], sum(map(_is_number, rows[-1]))
-    if sep == " ":
+    if sep == " ":  # spaces part only numbers, as numpy.savetxt writes them
         return len(set(widths)) == 1 and numbers > 1
     # One name above "1,5" or above "Well, yes" heads a single column.
-    if widths[0] == 1 and (_is_number(sep.join(top)) or not numbers and sep.join(top) not in text):
+    if widths[0] == 1 and (
+        _is_number(sep.join(top)) or not numbers and f"\n{top[0]}{sep} " in text
+    ):
         return 0
     return widths.count(width)
 
@@ -62,13 +67,25 @@ def split_cells(text: str) -> tuple[Rows, str]:
     """The rows of a delimited text, and its separator."""
     if stated := re.match(r'"?sep=(.)"?$', text, re.MULTILINE):
         text, sep = text[stated.end() :], stated[1]
+    elif re.fullmatch(r"(-?\d+,\d+\s+)++", text + "\n"):
+        raise ValueError(
+            "this could be two columns of whole numbers, or one with decimal commas. "
+            "Add a first line that names the columns, such as x,y or x."
+        )
     else:
         fits = {"\0": 0} | {sep: _fit(text, sep) for sep in "\t;,| "}  # NUL cuts nothing
         sep = max(fits, key=fits.__getitem__)
-    return dict(_rows(text, sep, strict=True)), sep
+    return dict(iter(tqdm(_rows(text, sep, strict=True), unit=" rows", delay=1, leave=False))), sep
+
+
+def _is_title(row: list[str], usual: float) -> bool:
+    filled = list(filter(None, row))
+    lone = len(filled) == 1 and not _is_number(filled[0]) and (len(row) == 1 or not row[-1])
+    return len(row) < usual / 2 or lone and usual > 1
 
 
 def _is_header(line: int, top: list[str], below: list[list[str]]) -> bool:
+    """Names are words above numbers; in a table of words, they are words that do not recur."""
     columns = [
         [c for c in cells if c.lower() not in _MISSING] for cells in zip(*below, strict=True)
     ]
@@ -93,8 +110,9 @@ def arrange(rows: Rows, header: bool | None) -> pd.DataFrame:
         raise ValueError("the file is empty.")
     lines = list(rows)
     usual = median(sum(map(bool, rows[line])) for line in lines[len(lines) // 2 :][:100])
-    while len(rows[lines[0]]) < usual / 2 or not any(rows[lines[0]][1:]) and usual > 1:
-        lines.pop(0)
+    lines = list(dropwhile(lambda line: _is_title(rows[line], usual), lines))
+    if _FOOTER.match(last := next(filter(None, rows[lines[-1]]))) and usual > 1:
+        raise ValueError(f"line {lines[-1]} ({last}) is a total or a note, not data. Delete it.")
     width = len(rows[lines[0]])
     for line in lines:
         if len(rows[line]) < min(width, usual) or any(rows[line][width:]):
@@ -102,13 +120,26 @@ def arrange(rows: Rows, header: bool | None) -> pd.DataFrame:
                 f"line {line} has {len(rows[line])} cells, but line {lines[0]} has {width}. Delete "
                 "any note, fill in what is missing, and put quotes round a cell with a separator."
             )
-    table = pd.DataFrame([rows[line] for line in lines], lines, dtype=object).fillna("")
+    table = pd.DataFrame([(rows[n] + [""] * width)[:width] for n in lines], lines, dtype=object)
     table = table.loc[:, (table != "").any()]
     top, *below = table.head(100).to_numpy().tolist()
     if not (_is_header(lines[0], top, below) if header is None else header):
         return table.set_axis(range(len(top)), axis=1)
-    names = [f"{name}.{top[:j].count(name)}".removesuffix(".0") for j, name in enumerate(top)]
+    if not below:
+        raise ValueError("there are column names, but no rows under them.")
+    names = [f"{name}.{j}" if name in top[:j] else name for j, name in enumerate(top)]
     return table.iloc[1:].set_axis(names, axis=1)
+
+
+def _refuse_stray_word(cells: pd.Series) -> None:
+    """One slip, or a row of units, must not turn a column of numbers into words unnoticed."""
+    words = list(islice(((line, c) for line, c in cells.items() if not _is_number(c)), 3))
+    if len(words) < min(3, len(cells) / 2):
+        fault = "line {} has {!r}".format(*words[0]) if words else "an unexpected . or , stands"
+        raise ValueError(
+            f"{fault} among the numbers of column {cells.name!r}. Write them all alike, with one "
+            "row of names above them and no units or notes, and check decimal= if you passed it."
+        )
 
 
 def with_numbers(table: pd.DataFrame, decimal: str | None, point_is_decimal: bool) -> pd.DataFrame:
@@ -121,15 +152,18 @@ def with_numbers(table: pd.DataFrame, decimal: str | None, point_is_decimal: boo
     }
     settled = {fitting[0] for fitting in marks.values() if len(fitting) == 1}
     # "NA" or "-" is a gap among words only if the file also uses it among numbers.
-    missing = {""}.union(*(gaps[name] for name in table if marks[name]))
+    missing = {""}.union(
+        *(gaps[name] for name in table if marks[name] and distinct[name] > gaps[name])
+    )
     result = {}
     for name, cells in table.items():
         if not (fitting := marks[name]):
+            _refuse_stray_word(cells[~cells.isin(gaps[name])])
             result[name] = cells.mask(cells.isin(missing)).infer_objects()
             continue
         if len(fitting) == 2 and len(settled) == 1:
             fitting = list(settled)
-        cells = cells.mask(cells.isin(missing), "")
+        cells = cells.mask(cells.isin(gaps[name]), "")
         doubtful = r"," if point_is_decimal else r"\d[.,]"
         if len(fitting) == 2 and (doubt := cells.str.contains(doubtful)).any():
             raise ValueError(

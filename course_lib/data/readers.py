@@ -94,24 +94,33 @@ def _reading(path: str | Path) -> Iterator[Path]:
 
 def _decode(file: Path, encoding: str | None) -> str:
     raw = gzip.decompress(file.read_bytes()) if file.suffix == ".gz" else file.read_bytes()
-    best = from_bytes(raw, cp_isolation=[encoding] if encoding else _ENCODINGS, threshold=1).best()
-    if best is None or "\0" in str(best) or file.suffix.lower() in _OTHER:
+    if encoding:
+        text = raw.decode(encoding)
+    else:
+        found = from_bytes(raw, cp_isolation=_ENCODINGS, threshold=1, preemptive_behaviour=False)
+        # Valid UTF-8 is no accident, yet the library may rank "Rêve" below the cp949 "R챗ve".
+        text = str(min(found, key=lambda m: "utf_8" not in m.could_be_from_charset, default="\0"))
+    if "\0" in text or file.suffix.lower() in _OTHER:
         raise ValueError(
-            f"this is not plain text in {encoding or 'a usual encoding'}. Save it as UTF-8 text, "
-            "CSV or xlsx, or name its encoding, as in encoding='cp1251'."
+            "this is not plain text in a usual encoding. Save it as UTF-8 text, CSV or xlsx, "
+            "or name its encoding, as in encoding='cp1251'."
         )
-    return nfc(str(best)).replace("\r\n", "\n").replace("\r", "\n")
+    return nfc(text).removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 
 def _cells(file: Path, encoding: str | None, header: bool | None) -> tuple[pd.DataFrame, str]:
-    if file.suffix.lower() in (".xlsx", ".xlsm"):
-        sheet = pd.read_excel(file, header=None, dtype=object, na_filter=False, engine="openpyxl")
-        text = "sep=,\n" + nfc(sheet.to_csv(header=False, index=False, lineterminator="\n"))
-        rows, sep = split_cells(text.replace(" 00:00:00", ""))
-        rows = {line - 1: row for line, row in rows.items()}
-    else:
+    if file.suffix.lower() not in (".xlsx", ".xlsm"):
         rows, sep = split_cells(_decode(file, encoding))
-    return arrange(rows, header), sep
+        return arrange(rows, header), sep
+    sheets = pd.read_excel(
+        file, None, header=None, dtype=object, na_filter=False, engine="openpyxl"
+    )
+    first, *others = sheets.values()
+    if first.shape[1] < 2 and any(other.size > first.size for other in others):
+        raise ValueError("the first sheet looks like notes. Delete the sheets that you don't need.")
+    cells = first.map(lambda cell: nfc(str(cell)).strip().removesuffix(" 00:00:00"))
+    rows = {line: row for line, row in enumerate(cells.to_numpy().tolist(), 1) if any(row)}
+    return arrange(rows, header), ","
 
 
 def _text_column(cells: pd.DataFrame, column: str | None) -> str:

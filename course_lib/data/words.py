@@ -18,8 +18,9 @@ def _characters(*categories: str) -> str:
 _PART = rf"[\w{_characters('Mn', 'Mc')}]"
 _GAP = re.compile(f"[_{_characters('No')}]")
 _ENDING = r"'(?i:s|re|ve|ll|d|m)\b"
+# An abbreviation or a word is captured. Anything that starts with a digit is passed over whole.
 _WORD = re.compile(
-    rf"\b((?:[A-Za-z]\.){{2,}}|[^\W\d]{_PART}*(?:(?!{_ENDING})'{_PART}+)*)(?:{_ENDING})?"
+    rf"((?:[A-Za-z]\.){{2,}}|[^\W\d]{_PART}*(?:(?!{_ENDING})'{_PART}+)*)(?:{_ENDING})?|\d{_PART}*"
 )
 
 
@@ -35,7 +36,7 @@ def _plain(text: str) -> str:
 
 def plain_words(text: str) -> list[str]:
     """Lower-case words that start with a letter, without the endings 's, 're, 've, 'll, 'd, 'm."""
-    return _WORD.findall(_plain(nfc(text.lower())))
+    return list(filter(None, _WORD.findall(_plain(nfc(text.lower())))))
 
 
 def korean_nouns(text: str) -> list[str]:
@@ -81,7 +82,7 @@ def _english() -> set[str]:
 def locate(text: str, tokenizer: Tokenizer) -> list[tuple[int, int]]:
     """The (start, end) in `text` of each token that `tokenizer` finds there."""
     if tokenizer is plain_words:
-        return [match.span(1) for match in _WORD.finditer(_plain(text))]
+        return [match.span(1) for match in _WORD.finditer(_plain(text)) if match[1]]
     spans, end = [], 0
     for token in tokenizer(nfc(text)):
         spellings = (re.escape(unicodedata.normalize(form, token)) for form in ("NFC", "NFD"))

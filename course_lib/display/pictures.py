@@ -1,0 +1,37 @@
+"""From figures to small image files."""
+
+import base64
+from io import BytesIO
+from typing import Any
+
+from matplotlib.figure import Figure
+from PIL import Image
+
+DPI = 132
+SHARPNESS = 1.5  # pixels in the file for each pixel on the page
+
+
+def to_image(figure: Figure) -> Image.Image:
+    buffer = BytesIO()
+    margin = None if figure.get_constrained_layout() else "tight"
+    figure.savefig(buffer, dpi=DPI, bbox_inches=margin, pil_kwargs={"compress_level": 0})
+    return Image.open(buffer).convert("RGB")
+
+
+def encode(image: Image.Image, kind: str, **options: Any) -> bytes:
+    """Save with 256 colours: a third of the size, and quicker to compress."""
+    small = image.quantize(256, Image.Quantize.FASTOCTREE)
+    # The quantiser averages white with its neighbours, which would leave a faint grey page.
+    small.putpalette([255 if level > 252 else level for level in small.getpalette() or []])
+    buffer = BytesIO()
+    small.save(buffer, kind, **options)
+    return buffer.getvalue()
+
+
+def page_size(image: Image.Image) -> dict[str, int]:
+    return {"width": round(image.width / SHARPNESS), "height": round(image.height / SHARPNESS)}
+
+
+def png_output(image: Image.Image) -> tuple[str, dict[str, int]]:
+    """The data and metadata of a notebook's PNG output."""
+    return base64.b64encode(encode(image, "png")).decode(), {"width": page_size(image)["width"]}

@@ -1,0 +1,96 @@
+"""The `course` command. Each subcommand imports what it needs, so that the others start quickly."""
+
+import argparse
+import sys
+from pathlib import Path
+
+from course_lib.running import NotebookError, lessons
+
+STUDENT_FOLDER = Path("from-dice-to-topics")
+
+
+def main(argv: list[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(prog="course", description="From Dice to Topics")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    command = commands.add_parser("lab", help="open the lessons in JupyterLab", allow_abbrev=False)
+    command.add_argument("--dir", type=Path, help="the folder for your own copies of the lessons")
+    command.epilog = "Other options, such as --no-browser or --port=8890, go to JupyterLab."
+    command.set_defaults(run=lab)
+
+    command = commands.add_parser("handouts", help="export notebooks as offline HTML")
+    command.add_argument("notebooks", nargs="*", type=Path, help="by default, the six lessons")
+    command.add_argument("--out", type=Path, default=Path("handouts"), help="default: handouts")
+    command.add_argument("--no-solutions", action="store_true", help="leave the solutions out")
+    command.set_defaults(run=handouts)
+
+    command = commands.add_parser("figures", help="save each lesson's key pictures")
+    command.add_argument("--out", type=Path, default=Path("figures"), help="default: figures")
+    command.set_defaults(run=figures)
+
+    command = commands.add_parser("refresh", help="run notebooks and store their outputs")
+    command.add_argument("notebooks", nargs="*", type=Path, help="by default, a checkout's lessons")
+    command.set_defaults(run=refresh)
+
+    options, others = parser.parse_known_args(argv)
+    if others and options.run is not lab:
+        parser.error(f"unrecognised arguments: {' '.join(others)}")
+    options.others = others
+    try:
+        options.run(options)
+    except (NotebookError, OSError) as error:
+        print(f"course: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+    return 0
+
+
+def in_checkout() -> bool:
+    return not lessons()[0].is_relative_to(Path(__file__).parent)
+
+
+def copy_lessons(folder: Path) -> None:
+    """Give the student each lesson that they lack. A notebook that is there is never touched."""
+    folder.mkdir(parents=True, exist_ok=True)
+    for lesson in lessons():
+        if not (folder / lesson.name).exists():
+            with (folder / lesson.name).open("xb") as copy:
+                copy.write(lesson.read_bytes())
+
+
+def lab(options: argparse.Namespace) -> None:
+    from jupyterlab.labapp import main as jupyter_lab
+
+    first = lessons()[0]
+    folder = (options.dir or (first.parent if in_checkout() else STUDENT_FOLDER)).resolve()
+    copy_lessons(folder)
+    print(f"Your notebooks are in {folder}", flush=True)
+    settings = [f"--ServerApp.root_dir={folder}", f"--LabApp.default_url=/lab/tree/{first.name}"]
+    jupyter_lab(["--ServerApp.ip=127.0.0.1", *settings, *options.others])
+
+
+def handouts(options: argparse.Namespace) -> None:
+    from course_lib.handouts import build
+
+    build(options.notebooks or lessons(), options.out, solutions=not options.no_solutions)
+    print(f"Open {options.out / 'index.html'}")
+
+
+def figures(options: argparse.Namespace) -> None:
+    from course_lib.refresh import write_figures
+    from course_lib.views.animation import write_animation
+
+    options.out.mkdir(parents=True, exist_ok=True)
+    written = [path for lesson in lessons() for path in write_figures(lesson, options.out)]
+    write_animation(options.out / "explorer.gif")
+    print(f"Wrote {len(written)} pictures and an animation to {options.out}")
+
+
+def refresh(options: argparse.Namespace) -> None:
+    from course_lib.refresh import refresh as refresh_one
+
+    if not options.notebooks and not in_checkout():
+        raise NotebookError("Name the notebooks to refresh: course refresh PATH.ipynb")
+    for path in options.notebooks or lessons():
+        print(f"{path.name}: {'refreshed' if refresh_one(path) else 'unchanged'}", flush=True)

@@ -1,0 +1,83 @@
+"""Running a notebook from top to bottom, in a fresh kernel of this Python."""
+
+import os
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import nbformat
+from jupyter_client.kernelspec import KernelSpecManager
+from jupyter_client.manager import AsyncKernelManager
+from nbclient import NotebookClient
+from nbclient.exceptions import CellExecutionError, DeadKernelError
+from nbformat import NotebookNode
+
+
+class NotebookError(Exception):
+    """A notebook cannot be read or run. The message names the notebook, the cell and the cause."""
+
+
+def lessons() -> list[Path]:
+    """The course's notebooks: inside the package when installed, beside it in a checkout."""
+    package = Path(__file__).parent
+    return sorted(package.glob("notebooks/*.ipynb")) or sorted(
+        package.parent.glob("notebooks/*.ipynb")
+    )
+
+
+def read(path: Path) -> NotebookNode:
+    try:
+        notebook = nbformat.reads(path.read_text(encoding="utf-8-sig"), as_version=4)
+        nbformat.validate(notebook)
+    except OSError as error:
+        raise NotebookError(f"{path}: {error.strerror}.") from error
+    except Exception as error:  # nbformat raises many kinds on malformed files
+        reason = str(error).splitlines()[0]
+        raise NotebookError(f"{path} is not a valid notebook: {reason}") from error
+    return notebook
+
+
+def run(
+    notebook: NotebookNode, path: Path, explorers: str, on_cell: Callable[[], Any] = lambda: None
+) -> NotebookNode:
+    """Fill in the outputs of `notebook`, which was read from `path`. The file is not touched.
+
+    `explorers` is "still" or "frames". `on_cell` is called as each cell starts.
+    """
+    current = 0
+
+    def check(cell: NotebookNode, cell_index: int, **_: Any) -> None:
+        # An error in displaying a result leaves an output, but nbclient counts it a success.
+        errors = [output for output in cell.outputs if output.output_type == "error"]
+        if errors and "raises-exception" not in cell.metadata.get("tags", []):
+            raise failure(cell_index, f"{errors[0].ename}: {errors[0].evalue}")
+
+    def failure(index: int, cause: str) -> NotebookError:
+        first_line = notebook.cells[index].source.strip().split("\n")[0][:60]
+        cause = re.sub(r"\x1b\[[0-9;]*m", "", cause)
+        return NotebookError(f"{path.name}, cell {index + 1} (`{first_line}`): {cause}")
+
+    def start(cell_index: int, **_: Any) -> None:
+        nonlocal current
+        current = cell_index
+        on_cell()
+
+    # With no folders to search, "python3" is this interpreter, whatever other kernels exist.
+    only_ours = KernelSpecManager(kernel_dirs=[])
+    kernel = AsyncKernelManager(kernel_spec_manager=only_ours, transport_encryption="auto")
+    client = NotebookClient(
+        notebook,
+        km=kernel,
+        record_timing=False,
+        store_widget_state=False,
+        coalesce_streams=True,
+        on_cell_start=start,
+        on_cell_executed=check,
+    )
+    quiet = {"COURSE_EXPLORERS": explorers, "TQDM_DISABLE": "1"}
+    try:
+        client.execute(cwd=str(path.parent), env=os.environ | quiet, cleanup_kc=True)
+    except (CellExecutionError, DeadKernelError) as error:
+        raise failure(current, str(error).strip().splitlines()[-1]) from error
+    return notebook

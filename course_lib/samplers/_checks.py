@@ -1,6 +1,5 @@
 """Checks made at the door, so that the code which the lessons display stays clean."""
 
-import math
 from numbers import Real
 from typing import Any
 
@@ -15,7 +14,7 @@ def count(name: str, value: Any, *, least: int = 1, most: int = MAX_NUMBERS) -> 
     """Return `value` as an int, refusing anything but a whole number within the limits."""
     if isinstance(value, bool) or not isinstance(value, Real) or value % 1 != 0:
         raise ValueError(f"{name} must be a whole number, not {value!r}.")
-    whole = math.floor(value)
+    whole = int(float(value))
     if not least <= whole <= most:
         raise ValueError(f"{name} must be at least {least:,} and at most {most:,}, not {whole:,}.")
     return whole

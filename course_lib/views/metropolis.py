@@ -1,0 +1,270 @@
+"""The figures of lesson 4. Those that return a drawing function are for an Explorer."""
+
+from collections.abc import Callable, Mapping, Sequence
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from scipy.stats import norm
+
+from course_lib.display import (
+    EXACT,
+    GROUPS,
+    MUTED,
+    PROPOSED,
+    REJECTED,
+    SAMPLED,
+    legend_below,
+    panels,
+    redrawn,
+)
+from course_lib.display.pictures import DPI
+from course_lib.samplers import diagnostics, metropolis
+from course_lib.samplers.metropolis import LogDensity
+
+Span = tuple[float, float]
+
+
+def flows(p: pd.Series, q: pd.DataFrame) -> Figure:
+    """For each pair of states, the two proposed flows and the part of each that is accepted."""
+    proposed = q.mul(p, axis=0)
+    pairs = list(combinations(p.index, 2))
+    figure, axes = panels(1, len(pairs), size=(9, 3.3), sharey=True, squeeze=False)
+    for ax, (i, j) in zip(axes[0], pairs, strict=True):
+        both, names = (
+            np.array([proposed.loc[i, j], proposed.loc[j, i]]),
+            [f"{i} → {j}", f"{j} → {i}"],
+        )
+        ax.bar(names, both.min(), color=SAMPLED)
+        tops = ax.bar(
+            names, both - both.min(), bottom=both.min(), color=REJECTED, hatch="//", ec="w"
+        )
+        ax.bar_label(tops, [f"α = {both.min() / flow:.2g}" for flow in both], padding=3)
+        ax.set(title=f"Between {i} and {j}", ylim=(0, 1.15 * proposed.max(axis=None)))
+    axes[0, 0].set_ylabel("proposed flow, p × q")
+    legend_below(figure, {"accepted": SAMPLED, "rejected": REJECTED})
+    return figure
+
+
+def one_step(log_density: LogDensity, start: float, span: Span, steps: int = 20) -> Callable:
+    """draw(sigma, step, rng): replay one step of a real chain, with its r and u."""
+    z, p = _curve(log_density, span)
+    figure, (left, right) = panels(1, 2, size=(9, 3.9), width_ratios=(3, 2))
+    left.plot(z, p, color=EXACT)
+    left.set(
+        xlim=span, ylim=(0, 1.2 * p.max()), xlabel="z", ylabel="density", title="Step\nverdict"
+    )
+    right.set(
+        xlim=(-0.5, steps + 0.5), ylim=span, xlabel="step", ylabel="z", title="The chain so far"
+    )
+    right.locator_params(axis="x", integer=True)
+    here, moved, refused = (
+        {"marker": marker, "color": colour, "ls": "", "ms": 8, "mew": 2}
+        for marker, colour in [("o", SAMPLED), ("D", PROPOSED), ("x", REJECTED)]
+    )
+    key = {"target p": {"color": EXACT}, "proposal q": {"color": PROPOSED}, "state z": here}
+    legend_below(figure, key | {"z* accepted": moved, "z* rejected": refused})
+
+    @redrawn(figure)
+    def draw(sigma: float, step: int, rng: int) -> None:
+        run = metropolis.sample(log_density, start, step, sigma, burn_in=0, rng=rng)
+        path, accepted = np.append(start, run.draws), run.accepted[0]
+        proposals = run.proposals[0].clip(*span)  # one beyond the edge is marked on the edge
+        now, new = path[-2], proposals[-1]
+        q = norm.pdf(z, now, sigma)
+        left.fill_between(z, q, color=PROPOSED, alpha=0.2, lw=0)
+        left.plot(z, q, color=PROPOSED, lw=1.2)
+        for x, look in [(now, here), (new, moved if accepted[-1] else refused)]:
+            left.plot([x, x], [0, np.interp(x, z, p)], color=look["color"])
+            left.plot(x, np.interp(x, z, p), **look, clip_on=False)
+        r, u = np.exp(min(run.log_r[0, -1], 700)), np.exp(run.log_u[0, -1])
+        ratio = f"{r:.3f}" if r < 1000 else f"{r:.1g}"
+        verdict = "u < r: move" if accepted[-1] else "u > r: stay"
+        left.set_title(
+            f"Step {step}: from z = {now:.2f}, propose z* = {run.proposals[0, -1]:.2f}\n"
+            f"r = {ratio} and u = {u:.3f}, so {verdict}"
+        )
+        right.plot(path, "o-", color=SAMPLED, ms=5, lw=1.2)
+        right.plot(np.flatnonzero(~accepted) + 1, proposals[~accepted], **refused, clip_on=False)
+
+    return draw
+
+
+def step_sizes(
+    log_density: LogDensity,
+    start: Any,
+    span: Span | None = None,
+    valleys: Sequence[float] = (),
+    coordinate: int = 0,
+) -> Callable:
+    """draw(sigma, n, rng): histogram, trace and, given the valleys between modes, the mode.
+
+    Of a vector, one coordinate is shown, with no exact curve.
+    """
+    span = span or _find_span(log_density, start, coordinate)
+    figure = Figure(figsize=(9, 4.1), dpi=DPI, layout="constrained")
+    rows: Any = [["histogram", "trace"], ["histogram", "mode" if valleys else "trace"]]
+    ax = figure.subplot_mosaic(rows, width_ratios=(4, 5), height_ratios=(3, 1))
+    name = f"z[{coordinate}]" if np.ndim(start) else "z"
+    z, p = (np.empty(0), np.empty(0)) if np.ndim(start) else _curve(log_density, span)
+    top = 1.45 * p.max() if p.size else 3 / np.ptp(span)
+    ax["histogram"].set(xlim=span, ylim=(0, top), xlabel=name, ylabel="density", title="Histogram")
+    ax["trace"].set(xlim=(0, 10_000), ylim=span, ylabel=name, title="Trace")
+    ax["mode" if valleys else "trace"].set_xlabel("step")
+    ax["histogram"].locator_params(steps=(1, 2, 5, 10))
+    ax["trace"].locator_params(steps=(1, 2, 5, 10))
+    if valleys:
+        ax["trace"].tick_params(labelbottom=False)
+        ax["mode"].sharex(ax["trace"])
+        peaks = [f"{z[p == part.max()][0]:.0f}" for part in np.split(p, z.searchsorted(valleys))]
+        ax["mode"].set_yticks(range(len(peaks)), [peak.replace("-", "−") for peak in peaks])
+        ax["mode"].set(ylim=(-0.6, len(peaks) - 0.4), ylabel="mode")
+    legend_below(figure, {"the chain": SAMPLED} | ({"exact": {"color": EXACT}} if p.size else {}))
+
+    @redrawn(figure)
+    def draw(sigma: float, n: int, rng: int) -> None:
+        run = metropolis.sample(log_density, start, n, sigma, burn_in=0, rng=rng)
+        chain = np.atleast_3d(run.draws)[0, :, coordinate]
+        tallest = _histogram(ax["histogram"], chain, span)
+        # The axis grows only by doubling, so that it mostly holds still while a slider moves.
+        ax["histogram"].set_ylim(0, top * 2 ** np.ceil(np.log2(max(1, tallest / top))))
+        ax["histogram"].plot(z, p, color=EXACT)
+        ax["histogram"].set_title(f"Histogram of {n:,} draws")
+        _trace(ax["trace"], chain, SAMPLED)
+        ax["trace"].set(
+            xlim=(0, n), title=f"Trace at σ = {sigma:g}: {run.accepted.mean():.0%} accepted"
+        )
+        if valleys:
+            visited = np.zeros((min(n, 400), len(valleys) + 1), dtype=bool)
+            visited[np.arange(n) * len(visited) // n, np.searchsorted(valleys, chain)] = True
+            when, mode = visited.nonzero()
+            wide = max(1.2, 330 / len(visited))
+            ax["mode"].plot(when * n / len(visited), mode, "|", color=SAMPLED, ms=8, mew=wide)
+
+    return draw
+
+
+def side_by_side(
+    runs: Mapping[float, metropolis.Chains], log_density: LogDensity, span: Span
+) -> Figure:
+    """A column per σ: the trace above its histogram."""
+    size = (9, 4.6)
+    figure, axes = panels(2, len(runs), size=size, sharey="row", squeeze=False)
+    z, p = _curve(log_density, span)
+    for (top, bottom), (sigma, run) in zip(axes.T, runs.items(), strict=True):
+        _trace(top, run.draws[0], SAMPLED)
+        top.set(
+            title=f"σ = {sigma:g}\n{run.accepted.mean():.0%} accepted", ylim=span, xlabel="step"
+        )
+        _histogram(bottom, run.draws[0], span)
+        bottom.plot(z, p, color=EXACT, lw=1.3)
+        bottom.set_xlabel("z")
+    axes[0, 0].set_ylabel("z")
+    axes[1, 0].set_ylabel("density")
+    legend_below(figure, {"the chain": SAMPLED, "exact": {"color": EXACT}})
+    return figure
+
+
+def tuning(tables: Mapping[str, pd.DataFrame]) -> Figure:
+    """Acceptance and efficiency against σ, from tables of `metropolis.efficiency` indexed by σ."""
+    figure, (left, right) = panels(1, 2, size=(9, 3.7), sharex=True)
+    key = {
+        name: {"color": EXACT, "ls": ls} for name, ls in zip(tables, ["-", "--", ":"], strict=False)
+    }
+    for name, table in tables.items():
+        best = table["tau"].idxmin()
+        for ax, y in [(left, table["acceptance"]), (right, 1 / table["tau"])]:
+            ax.plot(y, **key[name])
+            ax.plot(best, y[best], "o", color=GROUPS[0], ms=9)
+    left.set(xscale="log", ylim=(0, 1), ylabel="share accepted", title="Acceptance only ever falls")
+    right.set(ylim=(0, None), ylabel="ESS per step, 1/τ", title="Efficiency has a peak")
+    for ax in (left, right):
+        ax.set_xlabel("step size σ (log scale)")
+        ax.xaxis.set_major_formatter("{x:g}")
+    legend_below(figure, key | {"best σ": {"color": GROUPS[0], "marker": "o", "ls": "", "ms": 9}})
+    return figure
+
+
+def several_chains(log_density: LogDensity, span: Span, n: int = 2000) -> Callable:
+    """draw(sigma, starts, rng): a chain from each start, their pooled histogram, and R-hat."""
+    z, p = _curve(log_density, span)
+    figure, (left, right) = panels(1, 2, size=(9, 3.9), width_ratios=(2, 1), sharey=True)
+    left.set(xlim=(-0.015 * n, n), ylim=span, xlabel="step", ylabel="z", title="Traces")
+    right.set(xlim=(0, 1.3 * p.max()), xlabel="density", title="All chains pooled")
+    start = {"marker": "o", "ls": "", "mec": "white", "ms": 9}
+    key = {"start of a chain (one colour each)": start | {"color": MUTED}}
+    legend_below(figure, key | {"pooled draws": SAMPLED, "exact": {"color": EXACT}})
+
+    @redrawn(figure)
+    def draw(sigma: float, starts: Sequence[float], rng: int) -> None:
+        draws = metropolis.sample(
+            log_density, None, n, sigma, starts=starts, burn_in=0, rng=rng
+        ).draws
+        every = max(1, n // 400)
+        for c, chain in enumerate(draws):
+            colour = GROUPS[c % len(GROUPS)]
+            left.plot(range(0, n, every), chain[::every], color=colour, lw=0.8)
+            left.plot(0, starts[c], color=colour, zorder=3, **start)
+        kept = draws[:, n // 10 :]
+        _histogram(right, kept, span, orientation="horizontal")
+        right.plot(p, z, color=EXACT)
+        row = diagnostics.summary(kept).iloc[0]
+        left.set_title(f"{len(starts)} chains: R-hat = {row['rhat']:.3f}, ESS = {row['ess']:,.0f}")
+
+    return draw
+
+
+def posterior_clouds(clouds: Mapping[str, pd.DataFrame]) -> Figure:
+    """A panel per two-column table of draws, each with its correlation."""
+    figure, axes = panels(1, len(clouds), squeeze=False)
+    for ax, (title, draws) in zip(axes[0], clouds.items(), strict=True):
+        x, y = draws.columns
+        shown = draws.iloc[:: max(1, len(draws) // 3000)]
+        ax.plot(shown[x], shown[y], ".", color=SAMPLED, ms=3, alpha=0.4)
+        ax.set(xlabel=x, ylabel=y, title=f"{title}: correlation {draws[x].corr(draws[y]):.3f}")
+    return figure
+
+
+def _curve(log_density: LogDensity, span: Span) -> tuple[np.ndarray, np.ndarray]:
+    """The density, normalised over the span by the midpoint rule."""
+    edges = np.linspace(*span, 601)
+    z = (edges[1:] + edges[:-1]) / 2
+    with np.errstate(all="ignore"):
+        log_p = np.ravel([log_density(point) for point in z])
+    if np.isnan(log_p).any():
+        raise ValueError(f"The log density is NaN at {z[np.isnan(log_p)][0]:g}. Return -inf there.")
+    p = np.exp(log_p - log_p.max())
+    return z, p / (p.sum() * (z[1] - z[0]))
+
+
+def _find_span(log_density: LogDensity, start: Any, coordinate: int) -> Span:
+    """Where the draws lie, by pilot runs that steer σ towards 30% acceptance."""
+    sigma, point = 1.0, start
+    for seed in range(15):
+        run = metropolis.sample(log_density, point, 200, sigma, burn_in=0, rng=seed)
+        sigma, point = sigma * np.exp(4 * (run.accepted.mean() - 0.3)), run.draws[0, -1]
+    draws = np.atleast_3d(metropolis.sample(log_density, point, 10_000, sigma, rng=0).draws)
+    low, high = np.quantile(draws[0, :, coordinate], [0.005, 0.995])
+    margin = 0.25 * (high - low) or 1.0
+    return low - margin, high + margin
+
+
+def _histogram(ax: Axes, draws: np.ndarray, span: Span, **look: Any) -> float:
+    """Draw the density of the draws within the span, and return its greatest height."""
+    counts, edges = np.histogram(draws, 75, span)
+    heights = counts / (max(counts.sum(), 1) * (edges[1] - edges[0]))
+    ax.stairs(heights, edges, color=SAMPLED, fill=True, alpha=0.75, **look)
+    return heights.max()
+
+
+def _trace(ax: Axes, chain: np.ndarray, colour: str) -> None:
+    """Every step of a short chain; of a long one, the range that each pixel column covers."""
+    if len(chain) <= 600:
+        ax.plot(chain, color=colour, lw=1, drawstyle="steps-post")
+        return
+    cuts = np.linspace(0, len(chain), 400, endpoint=False).astype(int)
+    low, high = np.minimum.reduceat(chain, cuts), np.maximum.reduceat(chain, cuts)
+    ax.fill_between(cuts, low, high, color=colour, lw=0.8)

@@ -15,8 +15,8 @@ class Estimate:
     std_error: float
 
     def __repr__(self) -> str:
-        if not 0 < self.std_error < math.inf:
-            return f"{self.value:.6g} ± {self.std_error}"
+        if self.value == 0 or not 0 < self.std_error < math.inf:
+            return f"{self.value:g} ± {self.std_error:.2g}"
         scale = max(abs(self.value), self.std_error)
         digits = 2 + math.floor(math.log10(scale)) - math.floor(math.log10(self.std_error))
         return f"{self.value:#.{digits}g}".rstrip(".") + f" ± {self.std_error:#.2g}".rstrip(".")

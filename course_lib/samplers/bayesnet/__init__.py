@@ -8,9 +8,10 @@ from course_lib.samplers.bayesnet._ancestral import (
     rejection,
 )
 from course_lib.samplers.bayesnet._elimination import evidence_probability, exact
-from course_lib.samplers.bayesnet._gibbs import conditional, full_conditional, gibbs, sweep
+from course_lib.samplers.bayesnet._gibbs import conditional, gibbs
 from course_lib.samplers.bayesnet._network import BayesNet
 from course_lib.samplers.bayesnet._samples import Chain, Samples, WeightedSamples
+from course_lib.samplers.bayesnet._sweep import full_conditional, sweep
 
 __all__ = [
     "BayesNet",

@@ -1,6 +1,5 @@
 """What a network sampler returns, and how a posterior and its error are read from it."""
 
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -121,7 +120,7 @@ class Chain(Samples):
         width = max(1, n // BATCHES)
         batches = hits[: n - n % width].reshape(-1, width).mean(axis=1)
         variance = p * (1 - p) / n
-        with suppress(diagnostics.NoDiagnosis):  # too short, or constant: the scouts speak below
+        if n >= diagnostics.FEWEST_DRAWS and np.ptp(batches):  # otherwise the scouts must speak
             variance = diagnostics.mcse(batches) ** 2
         effective = min(n, p * (1 - p) / variance) if variance else n
         error = std_error(variance, max(p, 1 - p) / (effective + 1))

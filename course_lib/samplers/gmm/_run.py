@@ -93,14 +93,20 @@ def gibbs(
 
 
 def _climb(
-    points: Points, start: Mixture, prior: Prior | None, rounds: Iterable[int], tolerance: float
+    points: Points,
+    start: Mixture,
+    prior: Prior | None,
+    rounds: Iterable[int],
+    tolerance: float,
+    keep_path: bool = True,
 ) -> Fit:
     path: list[Mixture] = []
     history: list[float] = []
     states = steps.em_steps(points.x, start, prior, points.spread)
     for t in rounds:
         state, log_likelihood = next(states)
-        path.append(state)
+        if keep_path or t == 0:
+            path.append(state)
         history.append(log_likelihood + (steps.log_prior(state, prior) if prior else 0))
         converged = t > 0 and abs(history[t] - history[t - 1]) < tolerance * len(points.x)
         if converged:
@@ -112,7 +118,7 @@ def _climb(
 def _rough_fits(points: Points, prior: Prior | None, rng: np.random.Generator) -> list[Fit]:
     starts = random_starts(points, rng)
     return [
-        _climb(points, next(starts), prior, range(200), tolerance=1e-5)
+        _climb(points, next(starts), prior, range(200), tolerance=1e-5, keep_path=False)
         for _ in _with_progress(STARTS, "starts")
     ]
 

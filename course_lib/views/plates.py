@@ -46,16 +46,16 @@ def plate_diagram(
     ax.set_axis_off()
 
     for label, (corner, opposite) in boxes.items():
-        rounded = "round,pad=0,rounding_size=0.08"
-        ax.add_patch(FancyBboxPatch(corner, *(opposite - corner), rounded, fc="none", ec=MUTED))
+        (width, height), rounded = opposite - corner, "round,pad=0,rounding_size=0.08"
+        ax.add_patch(FancyBboxPatch(corner, width, height, rounded, fc="none", ec=MUTED))
         ax.text(opposite[0] - 0.07, corner[1] + 0.06, label, ha="right", va="bottom")
-    for name, xy in at.items():
+    for name, xy in nodes.items():
         if name not in fixed:
             ax.add_patch(Circle(xy, RADIUS, fc=SHADE if name in observed else "white", ec=EXACT))
         ax.text(*xy, f"${name}$", ha="center", va="center", size=15)
     for tail, head in arrows:
         step = RADIUS * (at[head] - at[tail]) / np.linalg.norm(at[head] - at[tail])
-        ends = at[tail] + step, at[head] - step
+        ends = at[tail] + step * (1.3 if tail in fixed else 1), at[head] - step
         ax.add_patch(FancyArrowPatch(*ends, arrowstyle="-|>", mutation_scale=15, color=EXACT))
     for line, (name, note) in enumerate((notes or {}).items()):
         y = middle + 0.33 * ((len(notes or {}) - 1) / 2 - line)

@@ -8,7 +8,8 @@ from itertools import dropwhile, islice
 from statistics import median, mode
 
 import pandas as pd
-from tqdm import tqdm
+
+from course_lib.data.progress import progress
 
 Rows = dict[int, list[str]]  # the cells of each row that is not blank, by its line in the file
 
@@ -75,7 +76,7 @@ def split_cells(text: str) -> tuple[Rows, str]:
     else:
         fits = {"\0": 0} | {sep: _fit(text, sep) for sep in "\t;,| "}  # NUL cuts nothing
         sep = max(fits, key=fits.__getitem__)
-    return dict(iter(tqdm(_rows(text, sep, strict=True), unit=" rows", delay=1, leave=False))), sep
+    return dict(iter(progress(_rows(text, sep, strict=True), "rows"))), sep
 
 
 def _is_title(row: list[str], usual: float) -> bool:

@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from tqdm import tqdm
 
-from .words import Tokenizer, locate, nfc, plain_words, stop_set
+from course_lib.data.progress import progress
+from course_lib.data.words import Tokenizer, locate, nfc, plain_words, stop_set
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -148,7 +148,7 @@ def _encode(index: pd.Index, lists: Iterable[Any]) -> tuple[np.ndarray, np.ndarr
     """(words, offsets, vocabulary), holding only one document's tokens as strings at a time."""
     ids: dict[Any, int] = defaultdict(count().__next__)
     words, offsets = array("i"), [0]
-    for d, tokens in enumerate(tqdm(lists, total=len(index), unit=" texts", delay=1, leave=False)):
+    for d, tokens in enumerate(progress(lists, "texts", total=len(index))):
         if isinstance(tokens, str | bytes) or not isinstance(tokens, Iterable):
             raise TypeError(
                 f"Document {index[d]} gives a {type(tokens).__name__}, not a list of tokens. "

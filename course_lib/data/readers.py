@@ -10,8 +10,8 @@ from zipfile import BadZipFile
 import pandas as pd
 from charset_normalizer import from_bytes
 
-from .cells import arrange, split_cells, with_numbers
-from .words import nfc
+from course_lib.data.cells import arrange, split_cells, with_numbers
+from course_lib.data.words import nfc
 
 _BUNDLED = {f.name.split(".")[0]: f for f in sorted(Path(__file__).parent.glob("sets/*.csv*"))}
 _ENCODINGS = ["utf_8", "utf_16", "cp949", "cp1252"]

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from time import perf_counter
 
-from tqdm import tqdm
+from course_lib.data.progress import progress
 
 
 def blocks(total: int, unit: str, *, first: int = 1, most: int = 65_536) -> Iterator[slice]:
@@ -23,7 +23,7 @@ def blocks(total: int, unit: str, *, first: int = 1, most: int = 65_536) -> Iter
             if bar is not None:
                 bar.update(block.stop - block.start)
             elif now - began > 1 and done < total:
-                bar = tqdm(total=total, initial=done, unit=f" {unit}", leave=False)
+                bar = progress(None, unit, delay=0, total=total, initial=done)
     finally:
         if bar is not None:
             bar.close()

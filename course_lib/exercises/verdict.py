@@ -1,9 +1,11 @@
 """What the student sees after a check: the verdict, then the hints and the solution, folded."""
 
 import html
+import inspect
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from IPython.display import Markdown, display
 from matplotlib.figure import Figure
@@ -47,14 +49,15 @@ class Verdict:
         message = re.sub("`(.+?)`", r"<code>\1</code>", html.escape(self.message))
         evidence = self.evidence and f"<pre>{html.escape(self.evidence)}</pre>"
         style = f"border-left: 4px solid {HEADLINES[self.status][1]}; padding: 4px 12px"
-        return as_text(f'<div style="{style}"><b>{self.headline}</b> {message}{evidence}</div>')
+        body = f"<b>{self.headline}</b> {message}{evidence}"
+        return as_text(f'<div class="verdict {self.status}" style="{style}">{body}</div>')
 
     def help(self) -> str:
         """Each hint unfolds the way to the next one."""
         hints = ""
         for i, hint in reversed(list(enumerate(self.exercise.hints, 1))):
             hints = _folded("hint", f"Hint {i}", f"{hint}\n\n{hints}")
-        code = f"```python\n{source_of(self.exercise.solution)}\n```"
+        code = f"```python\n{as_typed(self.exercise.solution)}\n```"
         return hints + _folded("solution", "Solution", f"{self.exercise.reasoning}\n\n{code}")
 
     def _ipython_display_(self) -> None:
@@ -62,6 +65,18 @@ class Verdict:
         if self.picture is not None:
             display(self.picture)
         display(Markdown(self.help()))
+
+
+def as_typed(solution: Callable[..., Any]) -> str:
+    """A solution's source as a student could paste it: with its imports, and no annotations."""
+    body = source_of(solution).split(":\n", 1)[1]
+    header = f"def {solution.__name__}({', '.join(inspect.signature(solution).parameters)}):\n"
+    imports = [
+        f"import {module.__name__}" + ("" if name == module.__name__ else f" as {name}") + "\n"
+        for name, module in solution.__globals__.items()
+        if inspect.ismodule(module) and re.search(rf"\b{name}\.", body)
+    ]
+    return "".join(imports) + "\n" * bool(imports) + header + body
 
 
 def _folded(kind: str, label: str, body: str) -> str:

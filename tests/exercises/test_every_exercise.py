@@ -3,6 +3,7 @@
 import pytest
 
 from course_lib.exercises import LESSONS, check, of_lesson
+from course_lib.exercises.verdict import as_typed
 
 each_lesson = pytest.mark.parametrize("lesson", LESSONS)
 
@@ -21,6 +22,16 @@ def test_there_are_five_exercises_and_three_are_code(lesson):
 def test_the_solutions_pass(lesson):
     for number, exercise in of_lesson(lesson).items():
         verdict = check(number, exercise.solution if exercise.is_code else exercise.solution())
+        assert verdict.status == "correct", verdict
+
+
+@each_lesson
+def test_the_solutions_pass_when_pasted_from_the_page(lesson):
+    for number, exercise in of_lesson(lesson).items():
+        pasted = {}
+        exec(as_typed(exercise.solution), pasted)
+        answer = pasted[exercise.solution.__name__]
+        verdict = check(number, answer if exercise.is_code else answer())
         assert verdict.status == "correct", verdict
 
 

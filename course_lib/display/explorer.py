@@ -18,7 +18,7 @@ from PIL import Image
 
 from course_lib.display import live
 from course_lib.display.controls import as_control
-from course_lib.display.pictures import DPI, encode, page_size, png_output, to_image
+from course_lib.display.pictures import DPI, encode, page_size, png_output, stacked, to_image
 from course_lib.display.style import literal
 
 FRAMES_TYPE = "application/vnd.course.explorer+json"
@@ -120,8 +120,4 @@ def _captioned(picture: Image.Image, caption: str) -> Image.Image:
     strip = Figure(figsize=(picture.width / DPI, 0.32), layout="constrained", facecolor="#F0F0F0")
     size = min(9.5, picture.width / len(caption))  # small enough to fit on one line
     strip.text(0.01, 0.5, literal(caption), va="center", size=size, color="#444444")
-    top = to_image(strip)
-    whole = Image.new("RGB", (picture.width, top.height + picture.height), "white")
-    whole.paste(top)
-    whole.paste(picture, (0, top.height))
-    return whole
+    return stacked(to_image(strip), picture)

@@ -18,6 +18,13 @@ def to_image(figure: Figure) -> Image.Image:
     return Image.open(buffer).convert("RGB")
 
 
+def stacked(top: Image.Image, picture: Image.Image) -> Image.Image:
+    whole = Image.new("RGB", (picture.width, top.height + picture.height), "white")
+    whole.paste(top)
+    whole.paste(picture, (0, top.height))
+    return whole
+
+
 def encode(image: Image.Image, kind: str, **options: Any) -> bytes:
     """Save with 256 colours: a third of the size, and quicker to compress."""
     small = image.quantize(256, Image.Quantize.FASTOCTREE)

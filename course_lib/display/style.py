@@ -33,6 +33,8 @@ STYLE: dict[Any, Any] = {
     "figure.figsize": (7, 3.4),
     "figure.dpi": DPI,
     "figure.facecolor": "white",
+    "figure.constrained_layout.h_pad": 0.07,
+    "figure.constrained_layout.w_pad": 0.07,
     "font.size": 11,
     "axes.titlesize": 12,
     "axes.titley": 1.0,  # a fixed height saves a search for overlaps at every draw

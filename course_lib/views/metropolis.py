@@ -161,7 +161,7 @@ def side_by_side(
         )
         _histogram(bottom, run.draws[0], span)
         bottom.plot(z, p, color=EXACT, lw=1.3)
-        bottom.set_xlabel("z")
+        bottom.set(xlabel="z", ylim=(0, 1.4 * p.max()))
     axes[0, 0].set_ylabel("z")
     axes[1, 0].set_ylabel("density")
     legend_below(figure, {"the chain": SAMPLED, "exact": {"color": EXACT}})

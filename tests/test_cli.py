@@ -1,0 +1,58 @@
+import nbformat
+from nbformat.v4 import new_code_cell, new_notebook
+from PIL import Image
+
+from course_lib import cli
+from course_lib.running import lessons, read
+
+EXPLORER = """
+import sys
+import matplotlib.pyplot as plt
+from course_lib.display import Explorer, use_style
+use_style()
+print("noise", file=sys.stderr)
+Explorer(lambda a: plt.plot([0, a])[0].axes, a=[1, 2])
+"""
+
+
+def write(path, source):
+    nbformat.write(new_notebook(cells=[new_code_cell(source, metadata={"alt": "A line."})]), path)
+    return path
+
+
+def test_copying_the_lessons_never_touches_a_students_notebook(tmp_path):
+    mine = tmp_path / lessons()[0].name
+    mine.write_text("my work")
+    cli.copy_lessons(tmp_path)
+    assert mine.read_text() == "my work"
+    assert sorted(path.name for path in tmp_path.iterdir()) == [path.name for path in lessons()]
+
+
+def test_refresh_stores_a_still_and_gives_the_same_bytes_twice(tmp_path, capsys):
+    path = write(tmp_path / "내 lesson.ipynb", EXPLORER)
+    assert cli.main(["refresh", str(path), str(path)]) == 0
+    assert [line.split()[-1] for line in capsys.readouterr().out.splitlines()] == [
+        "refreshed",
+        "unchanged",
+    ]
+    (output,) = read(path).cells[0].outputs
+    assert set(output.data) == {"image/png", "text/plain"}
+    assert output.metadata["image/png"]["alt"] == "A line."
+
+
+def test_a_failed_refresh_names_the_cell_and_changes_nothing(tmp_path, capsys):
+    path = write(tmp_path / "broken.ipynb", "1 / 0")
+    before = path.read_bytes()
+    assert cli.main(["refresh", str(path)]) == 1
+    assert "broken.ipynb, cell 1 (`1 / 0`): ZeroDivisionError" in capsys.readouterr().err
+    assert path.read_bytes() == before
+
+
+def test_figures_are_written_and_the_committed_ones_are_current(tmp_path):
+    assert cli.main(["figures", "--out", str(tmp_path)]) == 0
+    written = {path.name: path.read_bytes() for path in tmp_path.glob("*.png")}
+    assert {name[:2] for name in written} == {path.name[:2] for path in lessons()}
+    committed = lessons()[0].parents[1] / "figures"
+    assert written == {path.name: path.read_bytes() for path in committed.glob("*.png")}
+    with Image.open(tmp_path / "explorer.gif") as animation:
+        assert animation.n_frames > 5

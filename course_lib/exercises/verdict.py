@@ -68,15 +68,26 @@ class Verdict:
 
 
 def as_typed(solution: Callable[..., Any]) -> str:
-    """A solution's source as a student could paste it: with its imports, and no annotations."""
-    body = source_of(solution).split(":\n", 1)[1]
-    header = f"def {solution.__name__}({', '.join(inspect.signature(solution).parameters)}):\n"
-    imports = [
-        f"import {module.__name__}" + ("" if name == module.__name__ else f" as {name}") + "\n"
-        for name, module in solution.__globals__.items()
-        if inspect.ismodule(module) and re.search(rf"\b{name}\.", body)
-    ]
-    return "".join(imports) + "\n" * bool(imports) + header + body
+    """A solution as a student could paste it: with what it uses, and without annotations."""
+
+    def plain(header: re.Match) -> str:
+        arguments = re.findall(r"(\w+):", header[2])
+        return f"def {header[1]}({', '.join(arguments)}):"
+
+    def used(name: str) -> bool:
+        return re.search(rf"(?<![\w.])(?<!def ){name}[.(]", code) is not None
+
+    code, names = source_of(solution), solution.__globals__
+    for name, other in names.items():
+        if inspect.isfunction(other) and other.__globals__ is names and used(name):
+            code = f"{source_of(other)}\n\n\n{code}"
+    code = re.sub(r"def (\w+)\(([^)]*)\) -> .*:", plain, code)
+    imports = "".join(
+        f"import {module.__name__}" + ("\n" if name == module.__name__ else f" as {name}\n")
+        for name, module in names.items()
+        if inspect.ismodule(module) and used(name)
+    )
+    return f"{imports}\n{code}".lstrip()
 
 
 def _folded(kind: str, label: str, body: str) -> str:

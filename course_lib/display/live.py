@@ -93,5 +93,12 @@ def _input(control: Control) -> Any:
 def _with_play(slider: Any) -> Any:
     last = len(slider.options) - 1
     play = widgets.Play(value=slider.index, max=last, interval=PLAY_INTERVAL_MS, show_repeat=False)
+
+    def wrap_only_from_rest(_: Any = None) -> None:
+        """Playing stops at the end, and pressing play there starts again."""
+        play.repeat = play.value == last and not play.playing
+
+    wrap_only_from_rest()
+    play.observe(wrap_only_from_rest, ["value", "playing"])
     widgets.jslink((play, "value"), (slider, "index"))
     return widgets.HBox([play, slider])

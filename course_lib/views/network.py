@@ -151,7 +151,8 @@ def add_box(ax: Axes, place: Any, text: str, look: dict) -> Text:
     """One node. A table needs letters of equal width."""
     table = {"family": ["DejaVu Sans Mono", *mpl.rcParams["font.family"]], "size": 10}
     return ax.text(
-        *place,
+        place[0],
+        place[1],
         literal(text),
         ha="center",
         va="center",

@@ -19,6 +19,12 @@ MAX_SWEEPS = 100_000  # of one restart; after 60 the law is the target to every 
 _X, _Y = pd.RangeIndex(1, 7, name="X"), pd.RangeIndex(2, 13, name="Y")
 
 
+def roll_both(n: int, rng: Generator) -> pd.DataFrame:
+    first = rng.integers(1, 7, size=n)  # the upper end, 7, is left out
+    second = rng.integers(1, 7, size=n)
+    return pd.DataFrame({"X": first, "Y": first + second})
+
+
 @njit(cache=True)
 def pick(low: int, high: int, rng: Generator) -> int:
     """One of low, low + 1, ..., high, all equally likely."""
@@ -67,9 +73,7 @@ def _carry_on(path: np.ndarray, rng: Generator) -> None:
 
 def direct(n: int, *, rng: Seed = None) -> pd.DataFrame:
     """n independent draws of (X, Y), made by rolling both dice."""
-    n, rng = count("n", n, most=MAX_DRAWS), np.random.default_rng(rng)
-    first, second = rng.integers(1, 6, size=(2, n), endpoint=True)
-    return pd.DataFrame({"X": first, "Y": first + second})
+    return roll_both(count("n", n, most=MAX_DRAWS), np.random.default_rng(rng))
 
 
 def gibbs(

@@ -153,7 +153,7 @@ class MarkovChain:
         path = np.empty(n, dtype=labels.dtype)
         path[0] = labels[i]
         for block in blocks(n - 1, "steps", first=2**20, most=2**20):
-            i = _walk(i, *self._lookup, labels, path[1:][block], rng)
+            i = walk(i, *self._lookup, labels, path[1:][block], rng)
         values = path if numeric else pd.Categorical.from_codes(path, self._states, validate=False)
         return pd.Series(values, name="state", copy=False)
 
@@ -248,7 +248,7 @@ def _bypass(T: np.ndarray, k: int) -> None:
 
 
 @njit(cache=True)
-def _walk(
+def walk(
     i: Any, cdf: np.ndarray, guide: np.ndarray, labels: np.ndarray, path: np.ndarray, rng: Generator
 ) -> int:
     """Fill the path, and return its last state. From i, go to the first j with cdf[i, j] > u."""

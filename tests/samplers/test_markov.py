@@ -225,7 +225,7 @@ def test_a_step_never_seen_is_not_reported_as_certainly_impossible():
 
 
 def test_a_long_simulation_can_be_interrupted(monkeypatch):
-    walk, done = markov._walk, []
+    walk, done = markov.walk, []
 
     def interrupted(*arguments):
         done.append(len(arguments[-2]))
@@ -234,7 +234,7 @@ def test_a_long_simulation_can_be_interrupted(monkeypatch):
         key.join()
         return walk(*arguments)
 
-    monkeypatch.setattr(markov, "_walk", interrupted)
+    monkeypatch.setattr(markov, "walk", interrupted)
     with pytest.raises(KeyboardInterrupt):
         MarkovChain(T1).simulate(50_000_000)
     assert sum(done) < 2_000_000

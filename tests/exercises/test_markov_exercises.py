@@ -1,0 +1,70 @@
+"""Lesson 3's exercises, answered as students might: in other words than the package's own."""
+
+from itertools import product
+
+import numpy as np
+import pytest
+
+from course_lib.exercises import check
+
+
+def in_place(p, T, t):
+    for _ in range(t):
+        p[:] = [sum(p[i] * T[i, j] for i in range(len(p))) for j in range(len(p))]
+    return list(p)
+
+
+def by_eigenvector(T):
+    values, vectors = np.linalg.eig(T.T)
+    v = vectors[:, np.argmin(abs(values - 1))].real
+    return v / v.sum()
+
+
+def by_iteration(T):
+    p = np.ones(len(T)) / len(T)
+    for _ in range(20_000):
+        p = p @ T
+    return p
+
+
+def pair_by_pair(pi, T):
+    pairs = product(range(len(pi)), repeat=2)
+    return all(abs(pi[i] * T[i][j] - pi[j] * T[j][i]) < 1e-9 for i, j in pairs)
+
+
+@pytest.mark.parametrize(
+    ("number", "answer"),
+    [
+        ("3.1", in_place),
+        ("3.1", lambda p, T, t: np.linalg.matrix_power(T.T, t).dot(p)),
+        ("3.2", 2.0),
+        ("3.3", by_eigenvector),
+        ("3.3", lambda T: np.linalg.inv(np.eye(len(T)) - T + 1).sum(axis=0)),
+        ("3.4", [0.13, 0.59]),
+        ("3.5", pair_by_pair),
+        ("3.5", lambda pi, T: np.allclose(np.diag(pi) @ T, T.T @ np.diag(pi))),
+        ("3.6", 1 / 5),
+    ],
+)
+def test_other_correct_answers_pass(number, answer):
+    verdict = check(number, answer)
+    assert verdict.status == "correct", verdict
+
+
+@pytest.mark.parametrize(
+    ("number", "answer", "diagnosis"),
+    [
+        ("3.1", lambda p, T, t: np.linalg.matrix_power(T, t) @ p, "goes on the left"),
+        ("3.1", lambda p, T, t: p.dot(np.power(T, t)), "each entry"),
+        ("3.3", lambda T: np.linalg.solve(np.eye(len(T)) - T + 1, np.ones(len(T))), "transpose"),
+        ("3.3", lambda T: np.linalg.matrix_power(T, 2**16)[0], "no limit"),
+        ("3.3", by_iteration, "never settles"),
+        ("3.4", (0.128, 0.0163), "middle letter"),
+        ("3.5", lambda pi, T: (T == T.T).all(), "symmetric"),
+        ("3.5", lambda pi, T: abs(T.T @ pi - pi).max() < 1e-9, "stationary"),
+        ("3.5", lambda pi, T: (np.diag(pi) @ T == T.T @ np.diag(pi)).all(), "exact equality"),
+    ],
+)
+def test_traps_written_another_way_are_named(number, answer, diagnosis):
+    verdict = check(number, answer)
+    assert verdict.status == "mistake" and diagnosis in verdict.message, verdict

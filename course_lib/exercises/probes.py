@@ -127,7 +127,10 @@ def _brief(value: Any) -> str:
     if callable(value):
         return inspect.getdoc(value) or getattr(value, "__name__", "a function")
     if isinstance(value, np.ndarray):
-        return np.array2string(value, precision=4, threshold=60, separator=", ").replace("\n", "")
+        digits: Any = {"float_kind": "{:.5g}".format}
+        return np.array2string(value, threshold=60, separator=", ", formatter=digits).replace(
+            "\n", ""
+        )
     with np.printoptions(legacy="1.25", precision=4):  # 3, and not np.int64(3)
         return str(value)
 

@@ -27,7 +27,7 @@ def ess(draws: ArrayLike) -> Any:
 
 def mcse(draws: ArrayLike) -> Any:
     """Monte Carlo standard error of the mean: sd / √ESS."""
-    return _each_dimension(draws, lambda x: x.std(ddof=1) / np.sqrt(ess(x)))
+    return _each_dimension(draws, lambda x: ess(x) ** -0.5 * x.std(ddof=1))
 
 
 def rhat(draws: ArrayLike) -> Any:

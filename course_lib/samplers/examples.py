@@ -65,13 +65,20 @@ ALARM = BayesNet(
 T1 = np.array([[0.7, 0.2, 0.1], [0.2, 0.3, 0.5], [0.4, 0.2, 0.4]])
 T2 = np.array([[0.0, 0.5, 0.5], [0.25, 0.5, 0.25], [0.25, 0.25, 0.5]])
 
-_WEIGHTS, _MEANS, _SDS = MIXTURE.weights, MIXTURE.means, MIXTURE.sds
+_MEANS, _SDS, _HEIGHTS = MIXTURE.means, MIXTURE.sds, np.divide(MIXTURE.weights, MIXTURE.sds)
+
+
+@njit(cache=True, fastmath={"arcp"})  # multiply by 1/sd: division is slow
+def _half_square(z: float, k: int) -> float:
+    return 0.5 * ((z - _MEANS[k]) / _SDS[k]) ** 2
 
 
 @njit(cache=True)
 def log_mixture(z: float) -> float:
     """The log density of MIXTURE at one point, up to a constant, compiled for long chains."""
-    total = 0.0
+    nearest, total = math.inf, 0.0
     for k in range(3):
-        total += _WEIGHTS[k] / _SDS[k] * math.exp(-0.5 * ((z - _MEANS[k]) / _SDS[k]) ** 2)
-    return np.log(total)
+        nearest = min(nearest, _half_square(z, k))  # taken out, so that the sum cannot underflow
+    for k in range(3):
+        total += _HEIGHTS[k] * math.exp(nearest - _half_square(z, k))
+    return math.log(total) - nearest

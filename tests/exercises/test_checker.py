@@ -32,7 +32,7 @@ def test_a_wrong_signature_and_a_wrong_form_are_explained():
 def test_an_unknown_mistake_gets_expected_beside_got():
     fixed = check("4.6", lambda draws: 1.0)
     assert (
-        fixed.status == "wrong" and "expected = " in fixed.evidence and "got = 1." in fixed.evidence
+        fixed.status == "wrong" and "expected = " in fixed.evidence and fixed.evidence.endswith("got = 1")
     )
     random = check("4.2", lambda z, log_p, sigma, rng: z + rng.uniform())
     assert random.status == "wrong" and "expected" in random.evidence and random.picture is not None

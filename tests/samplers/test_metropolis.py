@@ -77,6 +77,11 @@ def test_acceptance_and_variance_on_a_normal(sigma):
     assert not passes(squared.draws, squared.accepted)
 
 
+def test_the_compiled_mixture_is_the_mixture_far_into_its_tails():
+    z = np.linspace(-200, 200, 401)
+    assert np.ptp([log_mixture(point) for point in z] - MIXTURE.logpdf(z)) < 1e-9
+
+
 def test_the_mixture_from_a_fixed_start():
     run = sample(log_mixture, 9, 100_000, sigma=6, chains=4, rng=3)
     assert has_mean(run.draws, MIXTURE.mean())

@@ -84,7 +84,8 @@ def gibbs(
     count("n × sweeps", n * sweeps, least=0, most=10**11)
     start, rng = _pair(start), np.random.default_rng(rng)
     draws = np.empty((n, 2), dtype=np.int64)
-    for block in blocks(n, "draws", first=64):
+    size = 2**22 // (sweeps + 1)  # a small job is one block, so compiling it shows no progress bar
+    for block in blocks(n, "draws", first=size, most=size):
         draws[block] = restarts(block.stop - block.start, sweeps, start, rng)
     return pd.DataFrame(draws, columns=["X", "Y"], copy=False)
 
@@ -94,7 +95,7 @@ def chain(sweeps: int, *, start: tuple[int, int] = START, rng: Seed = None) -> p
     sweeps, start = count("sweeps", sweeps, most=MAX_DRAWS), _pair(start)
     path, rng = np.empty((sweeps + 1, 2), dtype=np.int64), np.random.default_rng(rng)
     path[0] = start
-    for block in blocks(sweeps, "sweeps", first=65_536):
+    for block in blocks(sweeps, "sweeps", first=2**20, most=2**20):
         _carry_on(path[block.start : block.stop + 1], rng)
     index = pd.RangeIndex(1, sweeps + 1, name="sweep")
     return pd.DataFrame(path[1:], index, ["X", "Y"], copy=False)

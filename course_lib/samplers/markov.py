@@ -225,7 +225,7 @@ def _gth(T: np.ndarray) -> np.ndarray:
     It never subtracts, so even the tiniest probabilities keep all their digits.
     """
     n = len(T)
-    for block in blocks(n - 1, "states"):
+    for block in blocks(n - 1, "states", first=10**8 // n**2):  # a small chain is one block
         for k in range(n - 1 - block.start, n - 1 - block.stop, -1):
             _bypass(T, k)
     log_pi = np.zeros(n)

@@ -95,10 +95,10 @@ def test_one_long_chain_follows_the_joint_with_autocorrelation_time_three():
 
 
 def test_results_do_not_depend_on_where_the_work_is_cut():
-    whole = dice.restarts(5000, 3, (1, 2), np.random.default_rng(5))
-    assert np.array_equal(dice.gibbs(5000, 3, rng=5), whole)
-    last = dice.gibbs(1, 70_000, rng=5)
-    assert np.array_equal(dice.chain(70_000, rng=5).tail(1), last)
+    whole = dice.restarts(5000, 999, (1, 2), np.random.default_rng(5))
+    assert np.array_equal(dice.gibbs(5000, 999, rng=5), whole)
+    last = dice.restarts(1, 2**20 + 2, (1, 2), np.random.default_rng(5))
+    assert np.array_equal(dice.chain(2**20 + 2, rng=5).tail(1), last)
 
 
 @quick

@@ -144,6 +144,13 @@ def test_the_trace_is_the_log_joint_of_every_draw(k):
     assert_allclose(model.log_joint, scores, rtol=1e-7)
 
 
+def test_tables_too_large_to_score_at_once_get_the_same_score():
+    corpus = synthetic_corpus(2, 50, n_words=3000)
+    model = lda.fit(corpus, 1000, 1, rng=0)
+    n_dk, n_kv, _ = lda.count_tables(corpus, model.assignments, 1000)
+    assert_allclose(model.log_joint, [lda.log_joint(n_dk, n_kv, 0.1, 0.01)], rtol=1e-8)
+
+
 def test_a_seed_fixes_the_chain_whatever_is_kept_and_on_any_thread():
     corpus = synthetic_corpus(50, 40)
     alone = [lda.fit(corpus, 5, 30, rng=seed).assignments for seed in (0, 1)]

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from numpy import ndarray as Array
 from numpy.typing import ArrayLike
 from scipy.special import gammaln, logsumexp
 
@@ -20,12 +21,12 @@ MOST_TOPICS = 10_000
 MOST_ASSIGNMENTS = 2**20
 
 
-def token_documents(corpus: Corpus) -> np.ndarray:
+def token_documents(corpus: Corpus) -> Array:
     """The position of each token's document, shape (N,): the partner of `corpus.words`."""
     return np.repeat(np.arange(len(corpus), dtype=np.int32), np.diff(corpus.offsets))
 
 
-def count_tables(corpus: Corpus, z: ArrayLike, k: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def count_tables(corpus: Corpus, z: ArrayLike, k: int) -> tuple[Array, Array, Array]:
     """Count an assignment z of shape (N,): n_dk is (D, K), n_kv is (K, V) and n_k is (K,)."""
     z, k = np.asarray(z), count("k", k, most=MOST_TOPICS)
     if z.shape != corpus.words.shape or z.dtype.kind not in "iu" or np.any((z < 0) | (z >= k)):
@@ -38,12 +39,12 @@ def count_tables(corpus: Corpus, z: ArrayLike, k: int) -> tuple[np.ndarray, np.n
     return n_dk, n_kv, n_kv.sum(axis=1)
 
 
-def log_b(a: np.ndarray) -> np.ndarray:
+def log_b(a: Array) -> Array:
     """log B(a) = Σ_j log Γ(a_j) − log Γ(Σ_j a_j), for a vector or for each row of a table."""
     return gammaln(a).sum(axis=-1) - gammaln(a.sum(axis=-1))
 
 
-def log_joint(n_dk: np.ndarray, n_kv: np.ndarray, alpha: ArrayLike, beta: ArrayLike) -> float:
+def log_joint(n_dk: Array, n_kv: Array, alpha: ArrayLike, beta: ArrayLike) -> float:
     """log p(w, z), where p(w, z) = ∏_k B(n_k· + β)/B(β) · ∏_d B(n_d· + α)/B(α)."""
     alpha, beta = np.full(n_dk.shape[1], alpha), np.full(n_kv.shape[1], beta)
     topics = log_b(n_kv + beta) - log_b(beta)
@@ -52,14 +53,8 @@ def log_joint(n_dk: np.ndarray, n_kv: np.ndarray, alpha: ArrayLike, beta: ArrayL
 
 
 def conditional(
-    d: int,
-    v: int,
-    n_dk: np.ndarray,
-    n_kv: np.ndarray,
-    n_k: np.ndarray,
-    alpha: ArrayLike,
-    beta: ArrayLike,
-) -> np.ndarray:
+    d: int, v: int, n_dk: Array, n_kv: Array, n_k: Array, alpha: ArrayLike, beta: ArrayLike
+) -> Array:
     """p(z_i = k | z_-i, w) for every k, where token i is word v in document d.
 
     The counts must already leave token i out.
@@ -73,11 +68,11 @@ def conditional(
 class Posterior:
     """p(z | w) for every one of the K^N assignments."""
 
-    assignments: np.ndarray  # (K^N, N), in counting order
-    probabilities: np.ndarray  # (K^N,)
+    assignments: Array  # (K^N, N), in counting order
+    probabilities: Array  # (K^N,)
     log_evidence: float  # log p(w)
 
-    def coassignment(self) -> np.ndarray:
+    def coassignment(self) -> Array:
         """P(z_i = z_j | w), shape (N, N)."""
         return coassignment(self.assignments, self.probabilities)
 
@@ -112,16 +107,14 @@ def exact(corpus: Corpus, k: int, alpha: ArrayLike = 0.1, beta: ArrayLike = 0.01
     return Posterior(assignments, np.exp(scores - log_evidence), log_evidence)
 
 
-def coassignment(draws: ArrayLike, weights: np.ndarray | None = None) -> np.ndarray:
+def coassignment(draws: ArrayLike, weights: Array | None = None) -> Array:
     """How often tokens i and j share a topic, shape (N, N), among draws of shape (draw, N)."""
     z = np.atleast_2d(draws)
     fits_in_memory("The co-assignment matrix", z.shape[1] ** 2, "Pass only some of the tokens.")
     return np.array([np.average(z == z_i[:, None], axis=0, weights=weights) for z_i in z.T])
 
 
-def checked(
-    corpus: Corpus, k: int, alpha: ArrayLike, beta: ArrayLike
-) -> tuple[int, np.ndarray, np.ndarray]:
+def checked(corpus: Corpus, k: int, alpha: ArrayLike, beta: ArrayLike) -> tuple[int, Array, Array]:
     """Refuse a model that cannot be fitted; otherwise return K, and both priors as vectors."""
     if not isinstance(corpus, Corpus):
         raise TypeError(
@@ -139,6 +132,6 @@ def checked(
     return k, positive("alpha", alpha, k), positive("beta", beta, n_words)
 
 
-def _cross_count(rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
+def _cross_count(rows: Array, columns: Array, shape: tuple[int, int]) -> Array:
     cells = np.ravel_multi_index((rows, columns), shape)
     return np.bincount(cells, minlength=math.prod(shape)).reshape(shape)

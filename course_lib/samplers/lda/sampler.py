@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 from numba import njit
 from numpy import float32, uint32
+from numpy import ndarray as Array
 from numpy.typing import ArrayLike
-from numpy.typing import NDArray as Array
 
 from course_lib.data import Corpus
 from course_lib.samplers._checks import Seed, count, fits_in_memory
@@ -23,7 +23,7 @@ def sweep(
     docs: Array, words: Array, z: Array, u: Array,
     n_dk: Array, n_vk: Array, n_k: Array, alpha: Array, beta: Array, beta_sum: float,
 ) -> float:  # fmt: skip
-    """Redraw each z[i] from p(k) ∝ (n_dk + α_k)/(n_k + Σβ) · (n_kv + β_v), with the uniform u[i].
+    """Redraw each z[i] from p(k) ∝ (n_dk + α_k)/(n_k + Σβ) · (n_kv + β_v), using u[i].
 
     Returns the rise in log p(w, z): each move multiplies the joint by p(new)/p(old).
     """
@@ -57,7 +57,7 @@ def sweep(
         z[i], front[old] = new, front_old
         front[new] = (n_dk[d, new] + alpha[new]) / (n_k[new] + beta_sum)
         ratio *= p[new] / stay
-        if not 1e-200 < ratio < 1e200:  # logarithms are slow, so take one only to avert overflow
+        if not 1e-200 < ratio < 1e200:  # a logarithm is slow, so wait until one is needed
             rise, ratio = rise + np.log(ratio), 1.0
     return rise + np.log(ratio)
 
@@ -108,14 +108,14 @@ def fit(
     del chain  # frees the sampler's tables before the last state is counted afresh
 
     # Scoring every state would cost more than sampling it, so score the last and work backwards.
-    last = log_joint(*count_tables(corpus, draws[-1], k)[:2], alpha, beta)
+    last = _score(corpus, draws[-1], alpha, beta)
     climb = np.cumsum(rises[1:])
     return Fit(corpus, alpha, beta, np.array(kept), draws, last + (climb - climb[-1]))
 
 
 def _chain(
-    corpus: Corpus, k: int, alpha: np.ndarray, beta: np.ndarray, rng: np.random.Generator
-) -> Iterator[tuple[np.ndarray, float]]:
+    corpus: Corpus, k: int, alpha: Array, beta: Array, rng: np.random.Generator
+) -> Iterator[tuple[Array, float]]:
     """Yield z at the start and after every sweep, with the rise in log p(w, z) since the last."""
     # Unsigned indices spare Numba its test for negative ones.
     docs, words = token_documents(corpus).view(uint32), corpus.words.astype(uint32)
@@ -140,6 +140,14 @@ def _chain(
         yield z, rise
 
 
+def _score(corpus: Corpus, z: Array, alpha: Array, beta: Array) -> float:
+    """log p(w, z) is a sum over rows, so large tables can be scored in interruptible parts."""
+    n_dk, n_kv, _ = count_tables(corpus, z, len(alpha))
+    n = 1 + (n_dk.size + n_kv.size) // 2**20
+    parts = zip(np.array_split(n_dk, n), np.array_split(n_kv, n), strict=True)
+    return sum(log_joint(documents, topics, alpha, beta) for documents, topics in parts)
+
+
 def _sweeps_to_keep(keep: Iterable[int] | None, sweeps: int, n_tokens: int) -> list[int]:
     if keep is None:
         keep = range(sweeps, sweeps // 2, -max(1, sweeps // (2 * DRAWS_KEPT)))[:DRAWS_KEPT]
@@ -150,7 +158,7 @@ def _sweeps_to_keep(keep: Iterable[int] | None, sweeps: int, n_tokens: int) -> l
     return kept
 
 
-def _check_float32_range(alpha: np.ndarray, beta: np.ndarray, n_tokens: int) -> None:
+def _check_float32_range(alpha: Array, beta: Array, n_tokens: int) -> None:
     """The sweep's weights are float32, which reaches only from 1e-38 to 1e38."""
     if max(alpha.max(), beta.max()) > 1e12:
         raise ValueError("alpha and beta must be at most 1e12, which already swamps any data.")

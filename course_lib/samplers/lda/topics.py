@@ -91,7 +91,7 @@ class Fit:
 
     def _repr_html_(self) -> str:
         shares = np.bincount(self.draws[-1], minlength=self.k) / self.corpus.n_tokens
-        words = self.top_words().agg(", ".join, axis=1)
+        words = self.top_words(8).agg(", ".join, axis=1)
         table = pd.DataFrame({"share of tokens": shares, "most probable words": words})
         return table.to_html(float_format="{:.1%}".format, max_rows=60, border=0)
 

@@ -9,6 +9,7 @@ from PIL import Image
 
 DPI = 132
 SHARPNESS = 1.5  # pixels in the file for each pixel on the page
+_LEVELS = [round(8.5 * round(level / 8.5)) for level in range(256)] * 3
 
 
 def to_image(figure: Figure) -> Image.Image:
@@ -26,12 +27,12 @@ def stacked(top: Image.Image, picture: Image.Image) -> Image.Image:
 
 
 def encode(image: Image.Image, kind: str, **options: Any) -> bytes:
-    """Save with 256 colours: a third of the size, and quicker to compress."""
-    small = image.quantize(256, Image.Quantize.FASTOCTREE)
-    # The quantiser averages white with its neighbours, which would leave a faint grey page.
-    small.putpalette([255 if level > 252 else level for level in small.getpalette() or []])
+    """Save with fewer levels of each colour: a third smaller, and no level is off by more than 4.
+
+    A palette would be smaller still, but it turns pale tints white and bands a heat map.
+    """
     buffer = BytesIO()
-    small.save(buffer, kind, **options)
+    image.point(_LEVELS).save(buffer, kind, **options)
     return buffer.getvalue()
 
 

@@ -20,6 +20,8 @@ def blocks(total: int, unit: str, *, first: int = 1, most: int = 65_536) -> Iter
             done, now = block.stop, perf_counter()
             if now - before < 0.05:
                 size = min(4 * size, most)
+            if block.start == 0:
+                began = now  # the first block may have been spent compiling
             if bar is not None:
                 bar.update(block.stop - block.start)
             elif now - began > 1 and done < total:

@@ -11,6 +11,7 @@ from PIL import Image
 from course_lib import lab
 from course_lib.display import Choice, Explorer, Slider, literal, live, panels, redrawn, show_source
 from course_lib.display.explorer import FRAMES_TYPE
+from course_lib.display.pictures import encode
 from course_lib.samplers.examples import log_mixture
 
 
@@ -122,3 +123,9 @@ def test_a_redrawn_figure_equals_one_drawn_plainly():
 
 def test_the_source_of_a_compiled_function_is_shown():
     assert "@njit(cache=True)\ndef log_mixture(" in show_source(log_mixture).data
+
+
+def test_a_saved_picture_keeps_every_tint():
+    tints = np.random.default_rng(0).integers(256, size=(50, 50, 3), dtype=np.uint8)
+    saved = Image.open(io.BytesIO(encode(Image.fromarray(tints), "png")))
+    assert np.abs(np.asarray(saved, dtype=int) - tints).max() <= 4

@@ -72,9 +72,13 @@ def run(
         record_timing=False,
         store_widget_state=False,
         coalesce_streams=True,
+        extra_arguments=["--log-level=CRITICAL"],  # or the kernel logs a traceback on Ctrl-C
         on_cell_start=start,
         on_cell_executed=check,
     )
+    # nbclient's imitation of the Output widget can hang. Without it, what `interact` draws stays
+    # among the cell's outputs.
+    client.comm_open_handlers.clear()
     quiet = {"COURSE_EXPLORERS": explorers, "TQDM_DISABLE": "1"}
     try:
         client.execute(cwd=str(path.parent), env=os.environ | quiet, cleanup_kc=True)

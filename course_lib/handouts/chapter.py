@@ -1,0 +1,174 @@
+"""A notebook that has been run, as a flat list of blocks: headings, paragraphs, code, pictures."""
+
+import base64
+import html
+import json
+import mimetypes
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote
+
+from bs4 import BeautifulSoup, Tag
+from nbformat import NotebookNode
+from tqdm import tqdm
+
+from course_lib.display.explorer import FRAMES_TYPE
+from course_lib.handouts.folder import Entry
+from course_lib.handouts.markup import from_html, from_markdown, listing, parse
+from course_lib.handouts.templates import render
+
+IMAGE_TYPES = ("image/svg+xml", "image/png", "image/jpeg", "image/gif", "image/webp")
+WIDGET_TYPE = "application/vnd.jupyter.widget-view+json"
+TERMINAL_COLOURS = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
+
+
+@dataclass(frozen=True)
+class Chapter:
+    body: BeautifulSoup
+    entry: Entry
+
+
+def as_chapter(notebook: NotebookNode, path: Path, solutions: bool) -> Chapter:
+    body = parse("")
+    for number, cell in enumerate(notebook.cells, 1):
+        part = parse("")
+        part.extend(list(_fragments(cell)))
+        unwanted = ".verdict.unattempted" + ("" if solutions else ", details.solution")
+        for tag in part.select(unwanted):
+            tag.extract()
+        for lost in _take_offline(part, cell, path.parent):
+            tqdm.write(f"{path.name}, cell {number}: the handout cannot hold {lost}")
+        blocks = list(_blocks(part))
+        if blocks:
+            blocks[0]["data-cell"] = str(number)
+        body.extend(blocks)
+
+    title = body.find("h1")
+    if title is None:
+        title = body.new_tag("h1", string=path.stem)
+        body.insert(0, title)
+    question = body.select_one("h1 + p > strong:only-child")
+    if question and question.parent and question.parent.get_text() == question.get_text():
+        question.parent["class"] = "question"
+    _name_headings(body)
+    return Chapter(body, Entry(_plain(title), _plain(body.select_one("p.question"))))
+
+
+def _fragments(cell: NotebookNode) -> Iterator[Tag]:
+    if cell.cell_type == "markdown":
+        yield from_markdown(cell.source)
+    elif cell.source.strip():
+        is_code = cell.cell_type == "code"
+        yield listing(cell.source, "ipython3", "input") if is_code else _printed(cell.source)
+    for output in cell.get("outputs", []):
+        if output.output_type == "error":  # the cell is tagged raises-exception
+            yield _printed(f"{output.ename}: {output.evalue}")
+        elif output.get("name") == "stdout":  # stderr is warnings and progress bars
+            yield _printed(output.text)
+        elif "data" in output:
+            yield _output(output.data, output.metadata, cell.metadata.get("alt", ""))
+
+
+def _output(data: dict[str, Any], metadata: dict[str, Any], alt: str) -> Tag:
+    """The richest form of an output that works without a kernel."""
+    image_type = next((kind for kind in IMAGE_TYPES if kind in data), None)
+    if FRAMES_TYPE in data:
+        return _explorer(**data[FRAMES_TYPE], alt=alt)
+    if "text/html" in data and not (image_type and "<script" in data["text/html"]):
+        return from_html(f'<div class="output">{data["text/html"]}</div>')
+    for kind in ("text/markdown", "text/latex"):
+        if kind in data:
+            return from_markdown(data[kind])
+    if image_type:
+        given = metadata.get(image_type, {})
+        alt = alt or given.get("alt") or "A picture drawn by the code above."
+        size = {key: str(given[key]) for key in ("width", "height") if key in given}
+        figure = parse("<figure><img></figure>")
+        figure.find_all("img")[0].attrs = {"src": _data_url(data), "alt": alt} | size
+        return figure
+    if WIDGET_TYPE in data:
+        return parse('<p class="absent">This widget works only in the notebook.</p>')
+    return _printed(data.get("text/plain", ""))
+
+
+def _explorer(controls: list[dict[str, Any]], frames: list[dict[str, Any]], alt: str) -> Tag:
+    default = 0
+    for control in controls:
+        default = default * len(control["texts"]) + control["default"]
+    first = frames[default]
+    if "html" in first:
+        first = {"html": str(parse(first["html"]))}  # which closes any tag that it leaves open
+    # Inside a script element, only "</" and "<!" mean anything to the HTML parser.
+    stored = json.dumps(frames, ensure_ascii=False).replace("</", r"<\/").replace("<!", r"<\u0021")
+    alt = alt or "A picture that follows the controls."
+    return parse(render("explorer.html", controls=controls, first=first, stored=stored, alt=alt))
+
+
+def _printed(text: str) -> Tag:
+    return listing(TERMINAL_COLOURS.sub("", text), "text", "printed")
+
+
+def _data_url(bundle: dict[str, str]) -> str:
+    kind = next((kind for kind in IMAGE_TYPES if kind in bundle), next(iter(bundle)))
+    content = bundle[kind]
+    if "<" in content:  # an SVG output is text; everything else is in base 64 already
+        content = base64.b64encode(content.encode()).decode()
+    return f"data:{kind};base64,{''.join(content.split())}"
+
+
+def _take_offline(part: Tag, cell: NotebookNode, folder: Path) -> Iterator[str]:
+    """Embed attachments and local media. Put a note in place of all else, and yield its address."""
+    for tag in part.select("link, base, meta, title"):
+        tag.extract()
+    for tag in part.select("[src]:not([src^='data:'])"):
+        address = unquote(str(tag["src"]))
+        kind = mimetypes.guess_type(address)[0] or ""
+        if bundle := cell.get("attachments", {}).get(address.removeprefix("attachment:")):
+            tag["src"] = _data_url(bundle)
+        elif kind.startswith(("image", "audio", "video")) and _is_local(folder, address):
+            tag["src"] = _data_url(
+                {kind: base64.b64encode((folder / address).read_bytes()).decode()}
+            )
+        else:
+            yield address
+            name, url = html.escape(str(tag.get("alt") or address)), html.escape(str(tag["src"]))
+            note = f'<span class="absent">Not in this handout: <a href="{url}">{name}</a></span>'
+            tag.replace_with(parse(note))
+
+
+def _is_local(folder: Path, address: str) -> bool:
+    return "//" not in address and (folder / address).is_file()
+
+
+def _blocks(part: Tag) -> Iterator[Tag]:
+    """The elements of a cell, without empty ones. A table gets a box to scroll in."""
+    for table in part.select(":not(.output) > table, table:not(* table)"):
+        table.wrap(parse('<div class="scroll"></div>').find_all("div")[0])
+    for child in list(part.children):
+        if not isinstance(child, Tag):
+            if not child.get_text(strip=True):
+                continue
+            child = child.wrap(parse("<p></p>").find_all("p")[0])
+        bare = child.name in ("div", "p", "pre") and not child.select(":not(div, span)")
+        if child.get_text(strip=True) or not bare or child.select("[style], [id]"):
+            yield child
+
+
+def _name_headings(body: BeautifulSoup) -> None:
+    """Give headings the ids that JupyterLab gives them, so that links to sections still work."""
+    used = set()
+    for heading in body.find_all(re.compile("^h[1-6]$"), recursive=False):
+        name = str(heading.get("id") or _plain(heading).replace(" ", "-"))
+        while name in used:
+            name += "-"
+        used.add(name)
+        heading["id"] = name
+        if re.match(r"Exercise \d", heading.get_text()):
+            heading["class"] = "exercise"
+
+
+def _plain(tag: Tag | None) -> str:
+    return " ".join(re.sub(r"\\[()]", "", tag.get_text()).split()) if tag else ""

@@ -20,8 +20,9 @@ def reuters():
     return data.Corpus.from_tokens(vocabulary.repeat(counts).tolist() for counts in load_reuters())
 
 
-def against_tomotopy(name, corpus, k, target, alpha=0.1, beta=0.01, repeats=3):
+def against_tomotopy(name, corpus, k, target, alpha=0.1, beta=0.01, repeats=3, rtol=0.01):
     documents = [tokens for d in range(len(corpus)) if (tokens := corpus.tokens(d))]
+    corpus = data.Corpus.from_tokens(documents)  # tomotopy knows only the words that occur
     # tomotopy's documents are loaded before the clock starts, as our Corpus is.
     models = [tomotopy.LDAModel(k=k, alpha=alpha, eta=beta, seed=1) for _ in range(repeats + 1)]
     for model in models:
@@ -35,8 +36,8 @@ def against_tomotopy(name, corpus, k, target, alpha=0.1, beta=0.01, repeats=3):
         return model
 
     def agree(ours, theirs):
-        """Both end at the same log p(w, z) per token, but for the 1% by which seeds differ."""
-        return np.isclose(ours.log_joint[-1] / corpus.n_tokens, theirs.ll_per_word, rtol=0.01)
+        """Both end at the same log p(w, z) per token, but for the amount by which seeds differ."""
+        return np.isclose(ours.log_joint[-1] / corpus.n_tokens, theirs.ll_per_word, rtol=rtol)
 
     return race(
         f"{name}, K = {k}",
@@ -81,7 +82,8 @@ def run():
     # Inputs that the sweep was not tuned to. Tokens move more often in the first two.
     untuned = {"target": "none", "repeats": 1}
     yield against_tomotopy("speeches, α = β = 1", speeches, 20, alpha=1, beta=1, **untuned)
-    yield against_tomotopy("synthetic text", synthetic_corpus(1000, 100), 20, **untuned)
+    # Runs merge different planted topics, so our own seeds end up to 1.5% apart.
+    yield against_tomotopy("synthetic text", synthetic_corpus(1000, 100), 20, rtol=0.02, **untuned)
     yield against_tomotopy("ten long documents", synthetic_corpus(10, 10_000), 20, **untuned)
     yield against_tomotopy("State of the Union", speeches, 2, **untuned)
     yield against_tomotopy("State of the Union", speeches, 200, **untuned)

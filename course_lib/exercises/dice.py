@@ -77,10 +77,17 @@ def _pair(state: Any) -> tuple[float, float]:
     return _number(first), _number(second)
 
 
+def _lent_draw_x(y: int, rng: Generator) -> int:
+    # Given x by mistake, NumPy would say only "low >= high".
+    if not 2 <= y <= 12:
+        raise ValueError(f"draw_x takes the sum y, from 2 to 12, and you gave it {y}.")
+    return draw_x(y, rng)
+
+
 def _sweep_from(x: int, y: int) -> Frequencies:
     return Frequencies(
         f"One sweep from (x, y) = ({x}, {y})",
-        lambda answer, rng: [_pair(answer(x, y, draw_x, draw_y, rng))],
+        lambda answer, rng: [_pair(answer(x, y, _lent_draw_x, draw_y, rng))],
         lambda: dice.law_after(1, start=(x, y)).stack().loc[lambda p: p > 0].to_dict(),
         n=2000,
     )
@@ -133,6 +140,11 @@ EXERCISES = {
                 "grow by the square of that ratio.",
             ),
             Mistake(lambda: (5 / 36) ** 0.5 / 0.001, "That is √n. Square it."),
+            Mistake(lambda: 5 / 36 / 0.001, "You squared s, but not 0.001. Square both sides."),
+            Mistake(
+                lambda: 4 * draws_needed(),
+                "That brings two standard errors down to 0.001. The task asks for one.",
+            ),
             Mistake(lambda: 1e6 / 6, "The variance of one draw is P(1 − P), and you used P."),
             Mistake(lambda: 1e6, "You left out the variance of one draw, which is P(1 − P)."),
         ],
@@ -158,6 +170,10 @@ EXERCISES = {
                 lambda x, rng: x + rng.integers(7), "Your second die can show 0. Start it at 1."
             ),
             Mistake(lambda x, rng: rng.integers(1, 7), "That is the second die. Y is the sum."),
+            Mistake(
+                lambda x, rng: rng.integers(2, 13),
+                "You ignore x. If the first die is 2, the sum can only be 3 to 8.",
+            ),
             Mistake(
                 lambda x, rng: rng.integers(1, 7) + rng.integers(1, 7),
                 "You roll both dice, which draws from p(y). Here the first die is known: it is x.",
@@ -261,6 +277,11 @@ EXERCISES = {
         mistakes=[
             Mistake(lambda: 20, "One short: after 20 sweeps the bias is still 1.2 in a million."),
             Mistake(lambda: 11, "Those are the extra sweeps. Add the ten that were already made."),
+            Mistake(
+                lambda: 10,
+                "Ten more halvings shrink it 1,024 times, which is not quite enough. And count the "
+                "ten sweeps that were already made.",
+            ),
             Mistake(
                 lambda: 12_600,
                 "The bias does not fall like 1/sweeps. It halves with every single sweep.",

@@ -56,6 +56,9 @@ def test_other_correct_answers_pass(number, answer):
     ("number", "answer", "diagnosis"),
     [
         ("1.1", 31_500, "square of that ratio"),
+        ("1.1", 139, "Square both sides"),
+        ("1.1", 556_000, "two standard errors"),
+        ("1.2", lambda x, rng: OWN.randint(2, 12), "ignore x"),
         ("1.2", lambda x, rng: rng.choice(range(x + 1, x + 6)), "never shows a 6"),
         ("1.3", lambda y, rng: y - OWN.randint(1, 6), "no longer free"),
         ("1.3", lambda y, rng: OWN.randint(1, 6), "ignore y"),
@@ -67,6 +70,11 @@ def test_other_correct_answers_pass(number, answer):
 def test_traps_written_another_way_are_named(number, answer, diagnosis):
     verdict = check(number, answer)
     assert verdict.status == "mistake" and diagnosis in verdict.message, verdict
+
+
+def test_giving_x_to_draw_x_is_explained():
+    verdict = check("1.4", lambda x, y, f, g, rng: (f(x, rng), g(y, rng)))
+    assert not verdict and "draw_x takes the sum y" in verdict.message, verdict
 
 
 def test_leaving_out_the_top_face_is_named_although_it_raises_for_a_sum_of_two():

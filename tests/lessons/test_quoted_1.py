@@ -31,6 +31,9 @@ def test_the_direct_sampler(quoted):
     quoted("standard error is 0.0045", np.sqrt(high * (1 - high) / 7000))
     quoted("31%", REFERENCE["dice"]["kde_mass_outside_convex_hull_scott_n7000"])
     quoted("is 0.028 on average", mean_distance(60, 7000))
+    shares = np.random.default_rng(0).multinomial(7000, [1 / 36] * 36, size=20_000) / 7000
+    quoted("give or take 0.004", (abs(shares - 1 / 36).sum(axis=1) / 2).std())
+    quoted("about 95%", stats.norm.cdf(2) - stats.norm.cdf(-2))
 
 
 def test_the_far_corner(quoted):
@@ -62,8 +65,10 @@ def test_one_long_chain(quoted):
         after = sum(dice.law_after(1, start=(x, x + d)).sum(axis=1) for d in range(1, 7)) / 6
         assert after @ after.index == pytest.approx((x + 3.5) / 2)
     variance = REFERENCE["dice"]["moments"]["var_x"]
+    quoted("s = 1.71", np.sqrt(variance))
     quoted("0.011 for the chain", np.sqrt(3 * variance / 70_000))
     quoted("0.020 for the restarts", np.sqrt(variance / 7000))
+    quoted("within about 10%", 2 / np.sqrt(2 * 199))  # two standard errors of a spread
 
 
 def test_collapsing(quoted):

@@ -61,7 +61,8 @@ def run():
         peer = "scikit-learn's EM", partial(scikit_learn, x, start, iterations)
         size = f"n = {n:,}, d = {d}, K = {k}"
         em = partial(gmm.em, x, k, start, iterations=iterations, tolerance=0)
-        gibbs = partial(gmm.gibbs, x, k, iterations, start, burn_in=0, rng=0)
+        prior = gmm.default_prior(x, k)  # its pilot fit is set-up, like the start
+        gibbs = partial(gmm.gibbs, x, k, iterations, start, prior, burn_in=0, rng=0)
         agree = partial(same_peak, x)
         yield race(f"{iterations} EM iterations, {size}", em, *peer, agree=agree, target=3)
         agree = partial(just_below_the_peak, x)

@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.datasets import load_breast_cancer
 from sklearn.metrics import adjusted_rand_score
 
 from course_lib.samplers import gmm
@@ -38,6 +39,7 @@ DEGENERATE = {
     "more columns than rows": X.reshape(6, 40),
     "as many points as k": X[:3],
     "a column of booleans": TABLE.assign(big=TRUTH > 0),
+    "a column that is nearly all 0": np.c_[np.arange(9_000.0), np.arange(9_000) == 1],
     "whole numbers": X.round().astype(int),
 }
 
@@ -63,6 +65,29 @@ def test_a_far_outlier_takes_a_component_and_leaves_the_rest_alone(fit, far):
 def test_distant_clusters_keep_their_own_width(fit):
     variances = np.diagonal(fit(X + 1e5 * TRUTH[:, None], 2).covariances, axis1=-2, axis2=-1)
     assert variances.mean() == pytest.approx(1, abs=0.2)
+
+
+def test_the_default_prior_suits_many_correlated_columns():
+    x, diagnosis = load_breast_cancer(return_X_y=True)
+    prior = gmm.default_prior(x, 2)
+    upright = replace(prior, psi=np.diag(np.diag(prior.psi)))
+    default, control = (gmm.gibbs(x, 2, 50, prior=p, rng=0).labels for p in (None, upright))
+    assert adjusted_rand_score(diagnosis, default) > 0.5 > adjusted_rand_score(diagnosis, control)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_default_prior_finds_clusters_among_columns_of_noise(seed):
+    truth, x = np.arange(300) % 3, np.random.default_rng(seed).normal(size=(300, 9))
+    x[:, :2] += np.array([[0, 0], [5, 0], [2.5, 4.3]])[truth]
+    assert adjusted_rand_score(truth, gmm.gibbs(x, 3, 50, rng=seed).labels) > 0.85
+
+
+def test_the_default_prior_has_the_shape_of_a_cluster_and_ignores_the_seed():
+    shape, rng = np.array([[1, -90], [-90, 10_000]]), np.random.default_rng(0)
+    x = rng.multivariate_normal([0, 0], shape, 5_000) + np.outer(np.arange(5_000) % 2, [8, 800])
+    prior = gmm.default_prior(x, 2)
+    assert np.allclose(prior.psi / 4, shape, rtol=0.15)
+    assert np.array_equal(gmm.gibbs(x, 2, 1, x[:2], burn_in=0).prior.psi, prior.psi)
 
 
 def test_a_very_vague_prior_gives_finite_draws():

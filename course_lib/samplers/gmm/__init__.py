@@ -7,8 +7,8 @@ The algorithms are in `steps`. The rest checks input, runs them and presents the
 """
 
 from course_lib.samplers.gmm import steps
+from course_lib.samplers.gmm._defaults import default_prior
 from course_lib.samplers.gmm._exact import Exact, exact
-from course_lib.samplers.gmm._inputs import default_prior
 from course_lib.samplers.gmm._results import Draws, Fit
 from course_lib.samplers.gmm._run import em, gibbs
 from course_lib.samplers.gmm.steps import Mixture, Prior

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import gammaln, logsumexp, multigammaln
 
-from course_lib.samplers.gmm._inputs import Points, read_points, read_prior
+from course_lib.samplers.gmm._defaults import choose_prior
+from course_lib.samplers.gmm._inputs import Points, read_points
 from course_lib.samplers.gmm._numerics import cholesky, statistics
 from course_lib.samplers.gmm._results import as_html
 from course_lib.samplers.gmm.steps import Prior, posterior
@@ -40,7 +41,7 @@ class Exact:
 def exact(x: Any, k: int, prior: Prior | None = None) -> Exact:
     """Enumerate p(z | x) ∝ p(z) ∏_k p(the points of component k), with π, μ, Σ integrated out."""
     points = read_points(x, k)
-    prior, k, (n, d) = read_prior(prior, points), points.k, points.x.shape
+    prior, k, (n, d) = choose_prior(prior, points), points.k, points.x.shape
     if n > MOST_POINTS or k**n > MOST_ASSIGNMENTS or 2**n * d * d > 10**8:
         raise ValueError(
             f"{n:,} points in {d}-D have {k}^{n} assignments, too many to list. The limits are "

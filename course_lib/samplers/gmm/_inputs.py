@@ -1,8 +1,6 @@
 """The student's points, prior and start: checked, and put in the form that the steps expect."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -10,8 +8,7 @@ import pandas as pd
 from pandas.api.types import is_complex_dtype, is_numeric_dtype
 
 from course_lib.samplers._checks import count, fits_in_memory, positive
-from course_lib.samplers.gmm._numerics import one_hot, statistics
-from course_lib.samplers.gmm.steps import Mixture, Prior, mode, posterior
+from course_lib.samplers.gmm.steps import Mixture, Prior
 
 MOST_COMPONENTS = MOST_COLUMNS = 1_000
 
@@ -91,21 +88,8 @@ def _spread(name: Any, column: np.ndarray, k: int) -> float:
     return np.partition(widths, len(widths) // 4)[len(widths) // 4]
 
 
-def default_prior(x: Any, k: int) -> Prior:
-    """A weak prior in the units of the data, worth about d points per component.
-
-    Ψ0 is the scatter of d points from an upright cluster of typical width. The means are centred
-    on the median, and may fall as far from it as the farthest point.
-    """
-    return read_prior(None, read_points(x, k))
-
-
-def read_prior(prior: Prior | None, points: Points) -> Prior:
+def read_prior(prior: Prior, points: Points) -> Prior:
     d = len(points.columns)
-    if prior is None:
-        middle = np.median(points.x, axis=0)
-        reach = np.max(np.abs(points.x - middle) / points.spread)
-        return Prior(1.0, middle, float(reach**-2), d + 2.0, d * np.diag(points.spread**2))
     if not isinstance(prior, Prior):
         raise ValueError("prior must be a gmm.Prior, such as gmm.default_prior(x, k).")
     nu = float(positive("The prior's nu", prior.nu))
@@ -139,20 +123,6 @@ def read_start(start: Any, points: Points) -> Mixture:
         _array("The start's means", start.means, (k, d), points),
         _covariances("The start's covariances", start.covariances, (k, d, d), points),
     )
-
-
-def random_starts(points: Points, rng: np.random.Generator) -> Iterator[Mixture]:
-    """Group the points round k-means++ centres, and start from those groups."""
-    from sklearn.cluster import kmeans_plusplus  # slow to import, and a given start needs none
-
-    prior = read_prior(None, points)
-    # Two kinds of start fail on different data: careful ones in units of a cluster's width, and
-    # more scattered ones in units of the whole column's.
-    for unit, trials in cycle([(points.spread, None), (points.x.std(axis=0), 1)]):
-        scaled, seed = (points.x - prior.mean) / unit, int(rng.integers(2**32))
-        centres, _ = kmeans_plusplus(scaled, points.k, random_state=seed, n_local_trials=trials)
-        z = np.argmin([((scaled - centre) ** 2).sum(axis=1) for centre in centres], axis=0)
-        yield mode(posterior(prior, *statistics(points.x, one_hot(z, points.k))))
 
 
 def _is_labelled(value: Any, points: Points) -> bool:

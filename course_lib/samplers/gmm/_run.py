@@ -1,6 +1,7 @@
 """Run the steps: choose a start, decide when to stop, and keep the record."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import islice
 from typing import Any
 
@@ -9,17 +10,10 @@ import numpy as np
 from course_lib.samplers._checks import Seed, count, fits_in_memory, positive
 from course_lib.samplers._progress import blocks
 from course_lib.samplers.gmm import steps
-from course_lib.samplers.gmm._inputs import (
-    Points,
-    random_starts,
-    read_points,
-    read_prior,
-    read_start,
-)
+from course_lib.samplers.gmm._defaults import STARTS, choose_prior, random_starts
+from course_lib.samplers.gmm._inputs import Points, read_points, read_prior, read_start
 from course_lib.samplers.gmm._results import Draws, Fit
 from course_lib.samplers.gmm.steps import Mixture, Prior
-
-STARTS = 10
 
 
 def em(
@@ -74,10 +68,10 @@ def gibbs(
     points, rng = read_points(x, k), np.random.default_rng(rng)
     sweeps, burn_in = count("sweeps", sweeps), count("burn_in", burn_in, least=0)
     _check_record(points, sweeps, "sweeps")
-    prior = read_prior(prior, points)
+    prior = choose_prior(prior, points)
     if start is None:
+        fits = _rough_fits(points, replace(prior, alpha=1.0), rng)  # below 1, EM has no peak
         # By likelihood: the prior's density peaks at empty components, which are slow to refill.
-        fits = _rough_fits(points, read_prior(None, points), rng)
         start = _best(fits, [fit.log_likelihood for fit in fits])
     else:
         start = read_start(start, points)

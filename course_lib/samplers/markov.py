@@ -248,15 +248,22 @@ def _bypass(T: np.ndarray, k: int) -> None:
 
 
 @njit(cache=True)
+def next_state(cdf: np.ndarray, i: int, u: float, j: int = 0) -> int:
+    """Where u sends the chain from state i: the first j with cdf[i, j] > u."""
+    while cdf[i, j] <= u:
+        j += 1
+    return j
+
+
+@njit(cache=True)
 def walk(
     i: Any, cdf: np.ndarray, guide: np.ndarray, labels: np.ndarray, path: np.ndarray, rng: Generator
 ) -> int:
-    """Fill the path, and return its last state. From i, go to the first j with cdf[i, j] > u."""
+    """Fill the path with the labels of the states that follow i, and return the last state."""
     i = np.uint16(i)  # an unsigned index needs no test for counting from the end
     for t in range(len(path)):
         u = rng.random()
-        j = guide[i, int(u * guide.shape[1])]  # nearly always the answer, which spares a search
-        while cdf[i, j] <= u:
-            j = np.uint16(j + 1)
-        i, path[t] = j, labels[j]
+        guess = guide[i, int(u * guide.shape[1])]  # never too far, and nearly always the answer
+        i = np.uint16(next_state(cdf, i, u, guess))
+        path[t] = labels[i]
     return i

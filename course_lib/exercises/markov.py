@@ -42,14 +42,21 @@ def way_back() -> float:
     return flow / 0.75
 
 
-def _from_counts(rows: Callable[[np.ndarray], np.ndarray]) -> tuple[float, float]:
-    T = rows(np.array([[1104, 7534], [7535, 3827]]))
-    return T[0, 0], (T @ T)[0, 0]
-
-
 def _eigenvector(T: np.ndarray) -> np.ndarray:
     values, vectors = np.linalg.eig(T.T)
-    return np.abs(vectors[:, values.real.argmax()])
+    return vectors[:, values.real.argmax()].real
+
+
+def _by_powers(t: int) -> list[Mistake]:
+    """Running the chain for t steps, from the first state or from a uniform start."""
+    message = (
+        "You look for the limit of the law. A periodic chain has a stationary law but no limit, "
+        "and a slow chain may need more steps than you take. Solve the linear system."
+    )
+    return [
+        Mistake(lambda T: np.linalg.matrix_power(T, t)[0], message),
+        Mistake(lambda T: np.linalg.matrix_power(T, t).mean(axis=0), message),
+    ]
 
 
 def _compare_flows(same: Callable[[np.ndarray, np.ndarray], bool]) -> Callable:
@@ -61,6 +68,7 @@ _SEESAW = np.array([[0, 1, 0], [0.25, 0, 0.75], [0, 1, 0]])  # period 2, from a 
 _CYCLE = np.roll(np.eye(3), 1, axis=1)
 _ROADS = np.array([[1.0, 3, 7], [3, 2, 1], [7, 1, 9]])  # symmetric, so the flows agree, to rounding
 _ONE_GOOD_PAIR = np.array([[2, 2, 0, 0], [2, 0, 2, 0], [0, 0, 2, 2], [0, 2, 0, 2]]) / 4
+_UNSCALED = "The proportions are right, but the vector has length 1. Divide it by its sum."
 
 EXERCISES = {
     "3.1": Exercise(
@@ -128,25 +136,9 @@ EXERCISES = {
                 "Your answer is uniform for every chain. That is what solving M π = 1 gives, with "
                 "π as a column. Here π is a row, so transpose M.",
             ),
-            Mistake(
-                _eigenvector,
-                "The proportions are right, but the vector has length 1. Make it sum to 1.",
-            ),
-            Mistake(
-                lambda T: np.linalg.matrix_power(T, 10_000)[0],
-                "You take a high power of T. That finds the limit of the law, and a periodic chain "
-                "has a stationary law but no limit. Solve the linear system.",
-            ),
-            Mistake(
-                lambda T: np.linalg.matrix_power(T, 10_000).mean(axis=0),
-                "You run the chain from a uniform start. On a periodic chain that law never "
-                "settles, though a stationary law exists. Solve the linear system.",
-            ),
-            Mistake(
-                lambda T: np.linalg.matrix_power(T, 100)[0],
-                "You take a power of T. That is too few steps for a slow chain, and no number is "
-                "enough for a periodic one. Solve the linear system.",
-            ),
+            Mistake(_eigenvector, _UNSCALED),
+            Mistake(lambda T: abs(_eigenvector(T)), _UNSCALED),
+            *(m for t in (10, 20, 50, 100, 200, 500, 1000, 10_000) for m in _by_powers(t)),
         ],
         hints=[
             "With `k = len(T)`, the matrix is `M = np.eye(k) - T + np.ones((k, k))`.",
@@ -162,13 +154,18 @@ EXERCISES = {
         probes=[Case(rtol=0.02)],
         mistakes=[
             Mistake(
-                lambda: _from_counts(lambda n: n / n.sum()),
+                lambda: (1104 / 20_000, (1104**2 + 7534 * 7535) / 20_000**2),
                 "You divide by all 20,000 letters. Divide each row by its own total.",
             ),
             Mistake(
                 lambda: (onegin()[0], onegin()[0] ** 2),
                 "Your second number covers only vowel, vowel, vowel. The middle letter may also be "
                 "a consonant.",
+            ),
+            Mistake(
+                lambda: (onegin()[0], onegin()[1] - onegin()[0] ** 2),
+                "Your second number covers only vowel, consonant, vowel. The middle letter may "
+                "also be a vowel.",
             ),
             Mistake(
                 lambda: (onegin()[0], 0.432),
@@ -239,6 +236,7 @@ EXERCISES = {
         mistakes=[
             Mistake(lambda: 0.6, "That makes T symmetric, and the stationary law (1/2, 1/2)."),
             Mistake(lambda: 0.15, "That is the flow. What share of the second state's 0.75 is it?"),
+            Mistake(lambda: 0.8, "That is the chance of staying in the second state."),
             Mistake(
                 lambda: 1.8,
                 "Your ratio is upside down. The likelier state must be left less readily.",

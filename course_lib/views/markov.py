@@ -60,7 +60,9 @@ def settling(chain: MarkovChain) -> Callable:
         else:
             bars.stairs(p[-1], np.arange(n + 1) - 0.5, fill=True, color=GREY)
         if len(laws) == 1:
-            bars.plot(laws[0], **STAR | {"ms": np.clip(150 / n, 3, 15)}, clip_on=False)
+            bars.plot(laws[0], **STAR | {"ms": np.clip(150 / n, 5, 15)}, clip_on=False)
+        else:
+            bars.set_xlabel("state (no single stationary law)")
         if small:
             graph.draw_chain(axes[0], chain)
         else:  # the axis shrinks only by halving, so that it mostly holds still
@@ -145,7 +147,7 @@ def _simplex(ax: Axes, states: Sequence, title: str) -> None:
     ax.fill(*CORNERS.T, fill=False, ec=MUTED)
     for (x, y), name in zip(CORNERS, graph.short_names(states), strict=True):
         ax.text(x, y + 0.2 * np.sign(y), f"all at {literal(name)}", ha="center", va="center")
-    ax.set(xlim=(-1.2, 1.2), ylim=(-0.85, 1.3), aspect="equal", title=title)
+    ax.set(xlim=(-1.2, 1.2), ylim=(-0.85, 1.5), aspect="equal", anchor="N", title=title)
     ax.set_axis_off()
 
 

@@ -30,7 +30,7 @@ def diagrams(chains: Mapping[str, MarkovChain]) -> Figure:
 def stage(ax: Axes, states: int, title: str) -> None:
     """Prepare empty axes for a diagram."""
     half, height = (1.75, (-1.5, 2.2)) if states == 3 else (1.95, (-1.85, 2.05))
-    ax.set(xlim=(-half, half), ylim=height, aspect="equal", title=title)
+    ax.set(xlim=(-half, half), ylim=height, aspect="equal", anchor="N", title=title)
     ax.set_axis_off()
 
 
@@ -65,17 +65,18 @@ def draw_arrows(ax: Axes, values: np.ndarray, widths: np.ndarray, style: str = "
     arrows = np.argwhere(values > 0)
     across = sum(1 < abs(i - j) < len(values) - 1 for i, j in arrows)
     for i, j in arrows:
+        text = format(values[i, j], style)
         if i == j:
             curve, label = _loop(places[i])
         else:
-            curve, label = _arc(places[i], places[j], bent=values[j, i] > 0)
+            clear = 0.015 * widths[i, j] + 0.03 * max(len(text) - 4, 0)
+            curve, label = _arc(places[i], places[j], values[j, i] > 0, clear)
         length = 0.13 + 0.022 * widths[i, j]
         shaft = curve[: np.flatnonzero(abs(curve - curve[-1]) >= 0.8 * length)[-1] + 1]
         back = (shaft[-1] - curve[-1]) / abs(shaft[-1] - curve[-1]) * length
         shafts.append(_xy(shaft))
         heads.append(_xy(curve[-1] + back * np.array([0, 1 + 0.45j, 1 - 0.45j])))
         if across <= 1:
-            text = format(values[i, j], style)
             ax.text(label.real, label.imag, text, ha="center", va="center_baseline", size=9.5)
     ax.add_collection(LineCollection(shafts, lw=widths[values > 0], color=MUTED), autolim=False)
     ax.add_collection(PolyCollection(heads, color=MUTED, lw=0), autolim=False)
@@ -110,15 +111,17 @@ def _places(states: int) -> np.ndarray:
     return radius * np.exp(1j * (first - 2 * np.pi * np.arange(states) / states))
 
 
-def _arc(start: complex, end: complex, bent: bool) -> tuple[np.ndarray, complex]:
-    """An arrow's curve, and the place of its label. Opposite arrows bend apart."""
+def _arc(start: complex, end: complex, bent: bool, clear: float) -> tuple[np.ndarray, complex]:
+    """An arrow's curve, and its label's place, `clear` further off. Opposite arrows bend apart."""
     left, t = 1j * (end - start) / abs(end - start), np.linspace(0, 1, 120)
     curve = start + t * (end - start) + (0.6 if bent else 0) * t * (1 - t) * left
     outside = (abs(curve - start) > RADIUS) & (abs(curve - end) > RADIUS + 0.02)
     inward = abs(curve[60] + left) < abs(curve[60] - left)
     # Labels on the inner side would meet in the middle, so they sit nearer to their arrow's tail.
     at = 52 if inward else 60
-    return curve[outside], curve[at] + (0.15 + 0.13 * abs(left.real)) * left
+    return curve[outside], curve[at] + (
+        0.12 + (0.13 + clear) * abs(left.real) + 0.04 * abs(left.imag)
+    ) * left
 
 
 def _loop(place: complex) -> tuple[np.ndarray, complex]:

@@ -70,7 +70,11 @@ _STEP, _STEP_LAW = in_bins([0, 1, 2, 3], lambda x: np.interp(x, range(4), [0, *_
 
 
 def _kept_draw(answer: Callable, rng: Generator) -> list[str]:
+    proposals = itertools.count()
+
     def draw_q(rng: Generator) -> float:
+        if next(proposals) == 50_000:
+            raise RuntimeError("50,000 proposals, and none was kept. Can your test ever succeed?")
         u = rng.random()
         return (0 if u < _Q[0] else 1 if u < 1 - _Q[2] else 2) + rng.random()
 
@@ -158,6 +162,8 @@ EXERCISES = {
                 "that fit the evidence.",
             ),
             Mistake(lambda: 41 / 205, "That is P(M | E). The condition is that Mary called."),
+            Mistake(lambda: 1180 / 100_000, "That is P(M), the share of the days that are kept."),
+            Mistake(lambda: 0.0359, "That is the exact answer. Use this run's own counts."),
             Mistake(lambda: 205 / 100_000, "That is P(E) before anyone has called."),
             Mistake(
                 lambda: 205 / 1180,
@@ -281,9 +287,12 @@ EXERCISES = {
                 lambda f, p, q: (p - q) @ f / (p - q).sum(),
                 "You use log w as the weight. Exponentiate it.",
             ),
-            Mistake(
-                lambda f, p, q: (p / q) @ f / (p / q).sum(),
-                "You divide the logarithms. The log of p / q is `log_p - log_q`.",
+            *(
+                Mistake(wrong, "You divide the logarithms. The log of p / q is `log_p - log_q`.")
+                for wrong in (
+                    lambda f, p, q: (p / q) @ f / (p / q).sum(),
+                    lambda f, p, q: weighted_mean(f, p / q, 0 * q),
+                )
             ),
             Mistake(
                 _without_heaviest,
@@ -311,6 +320,8 @@ EXERCISES = {
             ),
             Mistake(lambda: 0.9 * 0.7, "Mary did not call, so use P(M = no | A = yes)."),
             Mistake(lambda: 0.05 * 0.99, "Those are the rows for A = no. Here the alarm rang."),
+            Mistake(lambda: 0.9, "M is clamped too. An observed 'no' is evidence like any other."),
+            Mistake(lambda: 0.3, "J is clamped too, so it also brings a factor."),
             Mistake(lambda: 0.9 + 0.3, "Multiply the two factors: both things must happen."),
             Mistake(
                 lambda: 0.29 * 0.9 * 0.3, "A was drawn and not clamped, so it brings no factor."
@@ -349,6 +360,10 @@ EXERCISES = {
             Mistake(
                 _weighing(partial(_chance, "D")),
                 "Your weight holds only the last observed node. Write `w *= ...`, not `w = ...`.",
+            ),
+            Mistake(
+                _weighing(lambda x: 1 + _chance("B", x) + _chance("D", x)),
+                "You add the probabilities to the weight. Multiply by them.",
             ),
             Mistake(
                 _weighing(partial(_product, _EVIDENCE), in_time=False),

@@ -30,7 +30,10 @@ KEY_DOT = DOT | {"ms": 6}
 
 
 def envelope(log_density: LogDensity, span: Span, n: int = 40_000, shown: int = 1_500) -> Callable:
-    """draw(proposal, m, rng): the first proposals as points under Mq, and all the kept draws."""
+    """draw(proposal, m, rng): the first proposals as points under Mq, and all the kept draws.
+
+    If the envelope dips below p, a dashed line shows the law that the kept draws follow instead.
+    """
     x = np.linspace(*span, 601)
     p = np.exp(log_density(x))
     figure, (left, right) = panels(1, 2, size=(9, 4), width_ratios=(6, 5))
@@ -57,6 +60,8 @@ def envelope(log_density: LogDensity, span: Span, n: int = 40_000, shown: int = 
         left.set_title(f"M = {m:g}: the envelope {'dips below' if low.any() else 'covers'} p")
         _histogram(right, run.draws, None, span)
         right.plot(x, _area_one(x, p), color=EXACT)
+        if low.any() and roof.any():
+            right.plot(x, _area_one(x, np.minimum(p, roof)), "--", color=PROPOSED)
         right.set_title(f"Kept {len(run.draws):,} of {n:,} ({run.acceptance:.1%})")
 
     return draw
@@ -67,16 +72,15 @@ def proposal_width(log_density: LogDensity, span: Span) -> Callable:
     x = np.linspace(*span, 601)
     p = _area_one(x, np.exp(log_density(x) - log_density(x).max()))
     figure, axes = panels(2, 2, size=(9, 4.4), sharex=True, height_ratios=(2, 3))
-    (top, right), (stalks, spare) = axes
+    (top, right), (below, spare) = axes
     spare.remove()
     right.set_subplotspec(right.get_gridspec()[:, 1])
     right.tick_params(labelbottom=True)
     top.set(xlim=span, ylim=(0, 1.15 * p.max()), ylabel="density", title="Proposal")
-    stalks.set(
-        yscale="log", ylim=(3e-5, 1.5), xlabel="x", ylabel="share of the weight", title="ESS"
-    )
-    stalks.set_yticks([1e-4, 1e-2, 1], ["0.01%", "1%", "100%"])
-    stalks.minorticks_off()
+    below.set(yscale="log", ylim=(3e-5, 1.5), xlabel="x", ylabel="share of the weight")
+    below.set_title("ESS")
+    below.set_yticks([1e-4, 1e-2, 1], ["0.01%", "1%", "100%"])
+    below.minorticks_off()
     right.set(ylim=(0, 1.5 * p.max()), xlabel="x", ylabel="density", title="Weighted")
     curves = {"target p": {"color": EXACT}, "proposal q": {"color": PROPOSED}}
     legend_below(figure, curves | {"weighted draws": SAMPLED})
@@ -90,9 +94,9 @@ def proposal_width(log_density: LogDensity, span: Span) -> Callable:
         top.plot(x, p, color=EXACT)
         top.set_title(f"The proposal, σ = {sigma:g}")
         heavy = np.argsort(run.weights)[-5:]
-        stalks.plot(run.draws, run.weights, color=SAMPLED, **DOT)
-        stalks.plot(run.draws[heavy], run.weights[heavy], color=SAMPLED, **DOT | {"ms": 5})
-        stalks.set_title(f"{n:,} draws have ESS {run.ess:,.0f} ({run.ess / n:.1%})")
+        below.plot(run.draws, run.weights, color=SAMPLED, **DOT)
+        below.plot(run.draws[heavy], run.weights[heavy], color=SAMPLED, **DOT | {"ms": 5})
+        below.set_title(f"{n:,} draws have ESS {run.ess:,.0f} ({run.ess / n:.1%})")
         _histogram(right, run.draws, run.weights, span)
         right.plot(x, p, color=EXACT)
         right.set_title(f"Weighted histogram, mean {run.weights @ run.draws:.2f}".replace("-", "−"))
@@ -200,14 +204,19 @@ def race(net: BayesNet, most: int = 30_000, runs: int = 12) -> Callable:
             ax.plot(x, lines.ravel(), color=SAMPLED, lw=1, alpha=0.6)
             ax.plot(np.full(runs, marks[upto]), estimates[:, upto], "o", color=SAMPLED, ms=4)
             ax.axhline(exact, color=EXACT, ls="--")
-            errors = estimates[:, upto] - exact
-            if empty := np.isnan(errors).sum():
-                ax.set_title(f"{name}\n{empty} of {runs} runs have kept nothing")
-            else:
-                error = np.format_float_positional(np.mean(errors**2) ** 0.5, 2, fractional=False)
-                ax.set_title(f"{name}\nroot-mean-square error {error.rstrip('.')}")
+            ax.set_title(f"{name}\n{_score(estimates[:, upto], exact)}")
 
     return draw
+
+
+def _score(estimates: np.ndarray, exact: float) -> str:
+    """How the runs stand. Those at 0 are counted, because their dots hide each other."""
+    if empty := np.isnan(estimates).sum():
+        return f"{empty} of {len(estimates)} runs have kept nothing"
+    error = np.sqrt(np.mean((estimates - exact) ** 2))
+    text = f"RMS error {np.format_float_positional(error, 2, fractional=False, trim='-')}"
+    zeros = np.sum(estimates == 0)
+    return f"{text}; {zeros} of {len(estimates)} say 0" if zeros else text
 
 
 def _area_one(x: np.ndarray, heights: np.ndarray) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from typing import Any, NamedTuple
+from unicodedata import east_asian_width
 
 import matplotlib as mpl
 import numpy as np
@@ -84,11 +85,16 @@ def card(net: BayesNet, node: Any, heading: str, marked: tuple[int, int] | None 
     for i, (given, row) in enumerate(zip(table.index, table.to_numpy(), strict=True)):
         numbers = [f"[{p:.4g}]" if (i, j) == marked else f" {p:.4g} " for j, p in enumerate(row)]
         cells.append([*map(str, given), *numbers])
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     if k := len(net.parents[node]):
-        cells, widths = [[*r[:k], "│", *r[k:]] for r in cells], [*widths[:k], 1, *widths[k:]]
-    lines = [" ".join(map(str.ljust, row, widths)) for row in cells]
-    return "\n".join([heading.center(len(lines[0])), *lines])
+        cells = [[*row[:k], "│", *row[k:]] for row in cells]
+    lines = [""] * len(cells)
+    for column in zip(*cells, strict=True):
+        lines = [
+            f"{line} {cell}" if line else cell for line, cell in zip(lines, column, strict=True)
+        ]
+        edge = max(map(_width, lines))
+        lines = [line + " " * round(edge - _width(line)) for line in lines]
+    return "\n".join([" " * int((edge - _width(heading)) / 2) + heading, *lines])
 
 
 def layout(net: BayesNet, texts: Mapping[Any, str]) -> Layout:
@@ -102,7 +108,7 @@ def layout(net: BayesNet, texts: Mapping[Any, str]) -> Layout:
 
     lines = {node: texts[node].split("\n") for node in net.nodes}
     half = {
-        k: np.array([0.047 * max(map(len, t)), 0.085 * len(t)]) + 0.12 for k, t in lines.items()
+        k: np.array([0.047 * max(map(_width, t)), 0.085 * len(t)]) + 0.12 for k, t in lines.items()
     }
     places: dict[Any, np.ndarray] = {}
     top = 0.0
@@ -161,6 +167,11 @@ def add_box(ax: Axes, place: Any, text: str, look: dict) -> Text:
         in_layout=False,
         **(table if "\n" in text else {"size": 12}),  # type: ignore[arg-type]
     )
+
+
+def _width(text: str) -> float:
+    """In letters of the tables' font. Korean and Chinese come from another font, and are wider."""
+    return sum(1.55 if east_asian_width(letter) in "WF" else 1 for letter in text)
 
 
 def _route(a: np.ndarray, b: np.ndarray, boxes: list) -> tuple[float, np.ndarray]:

@@ -82,6 +82,9 @@ def clamped_afterwards(nodes, p_true, evidence, rng):
         ("2.4", trimmed, "no outlier"),
         ("2.4", lambda f, p, q: sum(f * np.exp(p) / np.exp(q)) / sum(np.exp(p - q)), "Subtract"),
         ("2.4", lambda f, p, q: np.average(f, weights=np.exp(p - q)), "Subtract"),
+        ("2.1", 0.03588, "exact answer"),
+        ("2.4", lambda f, p, q: special.softmax(p / q) @ f, "divide the logarithms"),
+        ("2.5", 0.9, "M is clamped too"),
         ("2.5", 0.000156, "whole sample"),
         ("2.6", unweighted, "clamp without weighting"),
         ("2.6", clamped_afterwards, "too late"),
@@ -90,3 +93,12 @@ def clamped_afterwards(nodes, p_true, evidence, rng):
 def test_a_trap_written_another_way_is_named(number, answer, words):
     verdict = check(number, answer)
     assert verdict.status == "mistake" and words in verdict.message, verdict
+
+
+def test_a_rejection_loop_that_keeps_nothing_is_stopped_and_told_why():
+    def never(p, q, draw_q, m, rng):
+        while p(x := draw_q(rng)) <= m * q(x):
+            pass
+        return x
+
+    assert "none was kept" in check("2.3", never).message

@@ -7,6 +7,7 @@ import pytest
 from scipy import integrate, stats
 
 from course_lib.samplers import bayesnet, independent
+from course_lib.samplers._densities import STRETCHES
 from course_lib.samplers.examples import ALARM, MIXTURE, Q1, Q2
 from tests.exact import REFERENCE
 
@@ -59,6 +60,13 @@ def test_the_typical_run_with_q2(quoted):
     runs = [independent.importance(MIXTURE.logpdf, Q2, 10_000, rng=s) for s in range(500, 700)]
     quoted("a respectable 10%", np.median([run.ess for run in runs]) / 10_000, rel=0.25)
     quoted("an estimate near −0.2", np.median([run.weights @ run.draws for run in runs]))
+    quoted("up to 64 times", max(STRETCHES))
+
+    means = [run.expectation(lambda x: x) for run in runs]
+    misses = np.abs([mean.value - 0.75 for mean in means])
+    usual = [np.linalg.norm(run.weights * (run.draws - run.weights @ run.draws)) for run in runs]
+    assert np.median(misses / usual) > 5  # "many standard errors away"
+    assert np.mean(misses < [2 * mean.std_error for mean in means]) > 0.95  # "wide enough"
 
 
 def test_the_rare_event(quoted):
@@ -67,7 +75,7 @@ def test_the_rare_event(quoted):
     gain = p * (1 - p) / (math.exp(16) * stats.norm.sf(8) - p**2)
     quoted("7,000 times less variance", gain, rel=0.001)
     quoted("the work of 70 million", gain * 10_000 / 1e6)
-    quoted("three times too large", 1e-4 / p, number="3")
+    quoted("three times the truth", 1e-4 / p, number="3")
     assert stats.norm.pdf(1.3) / stats.norm.pdf(1.3, 4) == pytest.approx(math.exp(8 - 4 * 1.3))
 
 
@@ -89,13 +97,17 @@ def test_the_race(quoted):
     ratios = [v["rejection"] / v["likelihood_weighting"] for v in variances]
     for number, ratio in zip(["1.5", "141", "1.8"], ratios, strict=True):
         quoted("variances: 1.5, 141 and 1.8", ratio, number=number)
+    silent_call = entry("A", ("no", "yes"), "no") * entry("M", "no", "yes")
+    quoted("or 1 in 141", 1 / silent_call)
+    quoted("Mary calls 1 time in 1.4", 1 / entry("M", "yes", "yes"))
+    quoted("both call 1 time in 1.6", 1 / entry("M", "yes", "yes") / entry("J", "yes", "yes"))
     quoted("about twelve times smaller", ratios[1] ** 0.5, number="12")
 
 
 def test_many_dimensions(quoted):
-    square = integrate.quad(lambda x: stats.norm.pdf(x) ** 2 / stats.norm.pdf(x, 0, 1.5), -20, 20)[
-        0
-    ]
+    p, q = stats.norm(0, 1).pdf, stats.norm(0, 1.5).pdf
+    assert p(0.7) / q(0.7) == pytest.approx(1.5 * math.exp(-(1 - 1 / 1.5**2) * 0.7**2 / 2))
+    square, _ = integrate.quad(lambda x: p(x) ** 2 / q(x), -20, 20)
     assert square == pytest.approx(1.5**2 / math.sqrt(2 * 1.5**2 - 1))
     quoted("which is 1.2 here", square)
     quoted(r"one draw in $4 \times 10^{17}$", 1.5**100 / 1e17, number="4")

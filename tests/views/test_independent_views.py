@@ -38,6 +38,14 @@ def test_a_card_marks_the_entry_in_use():
     assert "[0.8]" in network.card(ODD, 7, "7", marked=(1, 2)).splitlines()[-1]
 
 
+def test_wide_letters_take_more_room_in_a_card():
+    states = ["비", "눈보라눈보라", "dry"]
+    child = {"states": [0, 1], "parents": ["날씨"], "table": [[0.5, 0.5]] * 3}
+    net = BayesNet({"날씨": {"states": states, "table": [0.2, 0.3, 0.5]}, "x": child})
+    rows = network.card(net, "x", "x").splitlines()[2:]
+    assert [row.split("│")[0].count(" ") for row in rows] == [9, 1, 7]
+
+
 def test_unknown_nodes_and_huge_networks_are_refused():
     with pytest.raises(ValueError, match="no node 'Z'"):
         network.draw(COPY, highlight=["Z"])

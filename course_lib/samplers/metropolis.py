@@ -63,7 +63,8 @@ def walk(
     draws, proposals, log_ratios = record
     log_p_z = log_p(z)
     for t in range(len(log_u)):
-        z_star = proposals[t] = z + steps[t] if q is None else q.draw(z, rng)
+        z_star = z + steps[t] if q is None else q.draw(z, rng)
+        proposals[t] = z_star
         log_p_star = log_p(z_star)
         log_r = log_p_star - log_p_z
         if q is not None and log_r > -math.inf:  # the Hastings term: back over forth
@@ -137,15 +138,15 @@ def sample(
     draws, proposals = np.empty(size + shape), np.empty(size + shape)
     log_r, log_u = np.empty(size), np.empty(size)
     for c, seed in enumerate(np.random.default_rng(rng).integers(2**63, size=len(points))):
-        # With a stream each, a longer run starts exactly as a shorter one does.
-        for_steps, for_u = np.random.default_rng(seed).spawn(2)
+        # With a stream each, the chain depends neither on n nor on where the blocks end.
+        for_steps, for_u, for_q = np.random.default_rng(seed).spawn(3)
         for b in blocks(size[1], "steps", first=16):
             z = draws[c, b.start - 1] if b.start else points[c]
             steps = sigma * for_steps.standard_normal(draws[c, b].shape)
             log_u[c, b] = -for_u.standard_exponential(len(steps))  # the log of a uniform
             with door.watching(proposals[c, b], log_r[c, b]):
                 record = (draws[c, b], proposals[c, b], log_r[c, b])
-                loop(log_p, z, steps, log_u[c, b], q, q and for_steps, record)
+                loop(log_p, z, steps, log_u[c, b], q, q and for_q, record)
     kept = np.s_[:, burn_in:]
     return Chains(draws[kept], proposals[kept], log_r[kept], log_u[kept], names)
 

@@ -150,6 +150,18 @@ def test_compiled_and_plain_densities_give_one_chain(density, start):
     np.testing.assert_array_equal(plain.draws, compiled.draws)
 
 
+def test_a_seed_gives_one_chain_however_the_run_is_cut_into_blocks(monkeypatch):
+    """Blocks are sized by the clock, so a chain that depended on them could not be repeated."""
+    proposal = metropolis.Proposal(lambda z, rng: z + rng.normal(), lambda to, given: 0)
+
+    def chain(size):
+        cuts = [slice(i, i + size) for i in range(0, 100, size)]
+        monkeypatch.setattr(metropolis, "blocks", lambda *_, **__: cuts)
+        return metropolis.sample(lambda z: -z * z, 0, 100, proposal=proposal, burn_in=0, rng=1)
+
+    assert np.array_equal(chain(10).draws, chain(50).draws)
+
+
 def test_burn_in_is_extra_and_a_rejection_repeats_the_state():
     whole = sample(log_mixture, 0, 900, 3, 2, burn_in=0, rng=10)
     tail = sample(log_mixture, 0, 500, 3, 2, burn_in=100, rng=10)

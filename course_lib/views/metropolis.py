@@ -18,6 +18,7 @@ from course_lib.display import (
     REJECTED,
     SAMPLED,
     legend_below,
+    literal,
     panels,
     redrawn,
 )
@@ -34,16 +35,12 @@ def flows(p: pd.Series, q: pd.DataFrame) -> Figure:
     pairs = list(combinations(p.index, 2))
     figure, axes = panels(1, len(pairs), size=(9, 3.3), sharey=True, squeeze=False)
     for ax, (i, j) in zip(axes[0], pairs, strict=True):
-        both, names = (
-            np.array([proposed.loc[i, j], proposed.loc[j, i]]),
-            [f"{i} → {j}", f"{j} → {i}"],
-        )
+        both = np.array([proposed.loc[i, j], proposed.loc[j, i]])
+        names = [literal(f"{i} → {j}"), literal(f"{j} → {i}")]
         ax.bar(names, both.min(), color=SAMPLED)
-        tops = ax.bar(
-            names, both - both.min(), bottom=both.min(), color=REJECTED, hatch="//", ec="w"
-        )
-        ax.bar_label(tops, [f"α = {both.min() / flow:.2g}" for flow in both], padding=3)
-        ax.set(title=f"Between {i} and {j}", ylim=(0, 1.15 * proposed.max(axis=None)))
+        tops = ax.bar(names, both - both.min(), bottom=both.min(), color=REJECTED)
+        ax.bar_label(tops, [f"α = {both.min() / f:.3g}" if f else "" for f in both], padding=3)
+        ax.set(title=literal(f"Between {i} and {j}"), ylim=(0, 1.15 * proposed.max(axis=None)))
     axes[0, 0].set_ylabel("proposed flow, p × q")
     legend_below(figure, {"accepted": SAMPLED, "rejected": REJECTED})
     return figure
@@ -102,26 +99,31 @@ def step_sizes(
 ) -> Callable:
     """draw(sigma, n, rng): histogram, trace and, given the valleys between modes, the mode.
 
-    Of a vector, one coordinate is shown, with no exact curve.
+    Of a vector, one coordinate is shown, with no exact curve. The histogram and the curve are
+    both normalised over `span`, which pilot runs find unless it is given.
     """
+    name = _name(start, coordinate)
+    if valleys and np.ndim(start):
+        raise ValueError("valleys is for a density of one number. Leave it out for a vector.")
     span = span or _find_span(log_density, start, coordinate)
     figure = Figure(figsize=(9, 4.1), dpi=DPI, layout="constrained")
     rows: Any = [["histogram", "trace"], ["histogram", "mode" if valleys else "trace"]]
     ax = figure.subplot_mosaic(rows, width_ratios=(4, 5), height_ratios=(3, 1))
-    name = f"z[{coordinate}]" if np.ndim(start) else "z"
     z, p = (np.empty(0), np.empty(0)) if np.ndim(start) else _curve(log_density, span)
     top = 1.45 * p.max() if p.size else 3 / np.ptp(span)
     ax["histogram"].set(xlim=span, ylim=(0, top), xlabel=name, ylabel="density", title="Histogram")
     ax["trace"].set(xlim=(0, 10_000), ylim=span, ylabel=name, title="Trace")
     ax["mode" if valleys else "trace"].set_xlabel("step")
     ax["histogram"].locator_params(steps=(1, 2, 5, 10))
+    ax["histogram"].locator_params(axis="x", nbins=5)  # room for long numbers
     ax["trace"].locator_params(steps=(1, 2, 5, 10))
     if valleys:
         ax["trace"].tick_params(labelbottom=False)
         ax["mode"].sharex(ax["trace"])
-        peaks = [f"{z[p == part.max()][0]:.0f}" for part in np.split(p, z.searchsorted(valleys))]
-        ax["mode"].set_yticks(range(len(peaks)), [peak.replace("-", "−") for peak in peaks])
-        ax["mode"].set(ylim=(-0.6, len(peaks) - 0.4), ylabel="mode")
+        peaks = pd.Series(p, index=z).groupby(np.searchsorted(valleys, z)).idxmax()
+        digits = max(0, 1 - int(np.log10(np.ptp(span)) // 1))
+        ax["mode"].set_yticks(peaks.index, [_signed(peak, digits) for peak in peaks])
+        ax["mode"].set(ylim=(-0.6, len(valleys) + 0.6), ylabel="mode")
     legend_below(figure, {"the chain": SAMPLED} | ({"exact": {"color": EXACT}} if p.size else {}))
 
     @redrawn(figure)
@@ -137,6 +139,11 @@ def step_sizes(
         ax["trace"].set(
             xlim=(0, n), title=f"Trace at σ = {sigma:g}: {run.accepted.mean():.0%} accepted"
         )
+        if (outside := np.mean(chain != chain.clip(*span))) > 0.05:
+            ax["trace"].set_ylim(min(span[0], chain.min()), max(span[1], chain.max()))
+            note = f"{outside:.0%} of the draws are out of view.\nSet span=(low, high) to see them."
+            backing = {"fc": "white", "ec": "none", "alpha": 0.85}
+            ax["histogram"].annotate(note, (0.04, 0.86), xycoords="axes fraction", bbox=backing)
         if valleys:
             visited = np.zeros((min(n, 400), len(valleys) + 1), dtype=bool)
             visited[np.arange(n) * len(visited) // n, np.searchsorted(valleys, chain)] = True
@@ -194,8 +201,10 @@ def several_chains(log_density: LogDensity, span: Span, n: int = 2000) -> Callab
     figure, (left, right) = panels(1, 2, size=(9, 3.9), width_ratios=(2, 1), sharey=True)
     left.set(xlim=(-0.015 * n, n), ylim=span, xlabel="step", ylabel="z", title="Traces")
     right.set(xlim=(0, 1.3 * p.max()), xlabel="density", title="All chains pooled")
+    burn_in, pale = n // 10, "#E6E6E6"
+    left.axvspan(0, burn_in, color=pale, lw=0)
     start = {"marker": "o", "ls": "", "mec": "white", "ms": 9}
-    key = {"start of a chain (one colour each)": start | {"color": MUTED}}
+    key = {"start of a chain (one colour each)": start | {"color": MUTED}, "burn-in": pale}
     legend_below(figure, key | {"pooled draws": SAMPLED, "exact": {"color": EXACT}})
 
     @redrawn(figure)
@@ -208,7 +217,7 @@ def several_chains(log_density: LogDensity, span: Span, n: int = 2000) -> Callab
             colour = GROUPS[c % len(GROUPS)]
             left.plot(range(0, n, every), chain[::every], color=colour, lw=0.8)
             left.plot(0, starts[c], color=colour, zorder=3, **start)
-        kept = draws[:, n // 10 :]
+        kept = draws[:, burn_in:]
         _histogram(right, kept, span, orientation="horizontal")
         right.plot(p, z, color=EXACT)
         row = diagnostics.summary(kept).iloc[0]
@@ -224,8 +233,23 @@ def posterior_clouds(clouds: Mapping[str, pd.DataFrame]) -> Figure:
         x, y = draws.columns
         shown = draws.iloc[:: max(1, len(draws) // 3000)]
         ax.plot(shown[x], shown[y], ".", color=SAMPLED, ms=3, alpha=0.4)
-        ax.set(xlabel=x, ylabel=y, title=f"{title}: correlation {draws[x].corr(draws[y]):.3f}")
+        correlation = _signed(draws[x].corr(draws[y]), 3)
+        ax.set(xlabel=literal(x), ylabel=literal(y), title=f"{title}: correlation {correlation}")
     return figure
+
+
+def _signed(number: float, digits: int) -> str:
+    """With a true minus sign, as on the axes."""
+    return f"{number:z.{digits}f}".replace("-", "−")
+
+
+def _name(start: Any, coordinate: int) -> str:
+    """What to call the coordinate on an axis."""
+    if coordinate not in range(np.size(start)):
+        raise ValueError(f"coordinate must be from 0 to {np.size(start) - 1}, not {coordinate!r}.")
+    if isinstance(start, pd.Series):
+        return literal(start.index[coordinate])
+    return f"z[{coordinate}]" if np.ndim(start) else "z"
 
 
 def _curve(log_density: LogDensity, span: Span) -> tuple[np.ndarray, np.ndarray]:
@@ -241,11 +265,15 @@ def _curve(log_density: LogDensity, span: Span) -> tuple[np.ndarray, np.ndarray]
 
 
 def _find_span(log_density: LogDensity, start: Any, coordinate: int) -> Span:
-    """Where the draws lie, by pilot runs that steer σ towards 30% acceptance."""
-    sigma, point = 1.0, start
-    for seed in range(15):
-        run = metropolis.sample(log_density, point, 200, sigma, burn_in=0, rng=seed)
-        sigma, point = sigma * np.exp(4 * (run.accepted.mean() - 0.3)), run.draws[0, -1]
+    """Where the draws lie, by pilot runs that steer each coordinate's σ to 30% acceptance."""
+    point, sigma = start, np.ones(np.shape(start))
+    for seed, i in enumerate(30 * list(np.ndindex(sigma.shape))):
+        alone = np.full(sigma.shape, 1e-300)  # the other coordinates hold still
+        alone[i] = sigma[i]
+        run = metropolis.sample(log_density, point, 40, alone, burn_in=0, rng=seed)
+        point = run.draws[0, -1]
+        sigma[i] *= np.exp(3 * (run.accepted.mean() - 0.3))
+    sigma /= np.sqrt(sigma.size)  # now they all move at once
     draws = np.atleast_3d(metropolis.sample(log_density, point, 10_000, sigma, rng=0).draws)
     low, high = np.quantile(draws[0, :, coordinate], [0.005, 0.995])
     margin = 0.25 * (high - low) or 1.0

@@ -110,6 +110,13 @@ def _accepting(rule: Callable[[float, float, float], bool]) -> Callable:
     return step
 
 
+def _one_sided(back: int, forth: int) -> Callable:
+    """An MH step that counts only one direction of the proposal."""
+    return lambda z, log_p, draw, log_q, rng: mh_step(
+        z, log_p, draw, lambda to, given: (back if to == z else forth) * log_q(to, given), rng
+    )
+
+
 def _until_moved(step: Callable) -> Callable:
     def insist(z: float, *rest: Any) -> float:
         while (new := step(z, *rest)) == z:
@@ -157,6 +164,7 @@ def _ever_moves(answer: Callable, rng: Generator) -> list[str]:
 
 
 _DROPPING = "Your step never stays where it is. After a rejection, return z: do not propose again."
+_HALF_THE_TERM = "You use q in one direction only. Add log q(z | z*), and subtract log q(z* | z)."
 
 EXERCISES = {
     "4.1": Exercise(
@@ -180,8 +188,8 @@ EXERCISES = {
             "back?",
         ],
         reasoning="The proposed flows are 3 from $z$ and 1.2 from $z^*$. We keep all of the "
-        "smaller "
-        "and $1.2/3 = 0.4$ of the larger. The unknown constant multiplies both, so it cancels.",
+        "smaller and $1.2/3 = 0.4$ of the larger. The unknown constant multiplies both, so it "
+        "cancels.",
     ),
     "4.2": Exercise(
         task="the chain's next state, as one number",
@@ -219,6 +227,12 @@ EXERCISES = {
                 lambda z, log_p, sigma, rng: walk_step(z, log_p, 1, rng),
                 "Your steps have size 1, whatever `sigma` is.",
             ),
+            Mistake(
+                lambda z, log_p, sigma, rng: mh_step(
+                    z, log_p, lambda z, rng: rng.normal(0, sigma), lambda *_: 0, rng
+                ),
+                "Your proposals are centred on 0. Add the noise to the current state, z.",
+            ),
         ],
         hints=[
             "`rng.normal(z, sigma)` proposes a point, and `rng.random()` gives $u$.",
@@ -246,6 +260,8 @@ EXERCISES = {
                 "Your Hastings term is upside down. The way back, `log_q(z, z_star)`, is added, "
                 "and the way forth is subtracted.",
             ),
+            Mistake(_one_sided(back=1, forth=0), _HALF_THE_TERM),
+            Mistake(_one_sided(back=0, forth=1), _HALF_THE_TERM),
             Mistake(_until_moved(mh_step), _DROPPING),
         ],
         hints=[
@@ -279,6 +295,10 @@ EXERCISES = {
                 _walled(lambda z, sigma, rng: rng.normal(z, sigma)),
                 "Your chain goes below 0, where the density is zero and not exp(-z).",
             ),
+            Mistake(
+                lambda z, sigma, rng: walk_step(z, lambda x: x if x >= 0 else -np.inf, sigma, rng),
+                "Your chain runs away from 0, so the ratio is upside down. Here log r is z - z*.",
+            ),
             Mistake(_until_moved(positive_step), _DROPPING),
         ],
         hints=[
@@ -286,8 +306,7 @@ EXERCISES = {
             "For $z^* \\ge 0$, $\\log r = -z^* - (-z)$.",
         ],
         reasoning="A proposal below zero has $p(z^*) = 0$, so it is rejected like any other and "
-        "the "
-        "state repeats. Those repeats are what keep the density highest at the wall.",
+        "the state repeats. Those repeats are what keep the density highest at the wall.",
     ),
     "4.5": Exercise(
         task="the Monte Carlo standard error of the chain's mean",
@@ -305,6 +324,7 @@ EXERCISES = {
             Mistake(
                 lambda: 2.6**2 / 2500, "That is the variance of the mean. Take its square root."
             ),
+            Mistake(lambda: 2.6 / 2500, "Divide by the square root of the ESS."),
             Mistake(lambda: 2500, "That is the effective sample size. One step remains."),
         ],
         hints=["How many independent draws are these 20,000 worth?"],
@@ -330,14 +350,17 @@ EXERCISES = {
                 lambda x: math.sqrt(1 + x.mean(axis=1).var() / x.var(axis=1).mean()),
                 "Nearly: NumPy's `var` divides by n unless you pass `ddof=1`.",
             ),
+            Mistake(
+                lambda x: math.sqrt(1 + x.mean(axis=1).std(ddof=1) / x.std(axis=1, ddof=1).mean()),
+                "You use standard deviations. W and B are variances.",
+            ),
         ],
         hints=[
             "`draws.mean(axis=1)` and `draws.var(axis=1, ddof=1)` give one number per chain.",
             "$W$ is the mean of the variances, and $B$ is the variance of the means.",
         ],
         reasoning="If the chains agree, their means differ only by Monte Carlo error, so $B$ is "
-        "tiny "
-        "beside $W$. If they sit in different modes, $B$ is as large as the squared gaps between "
+        "tiny beside $W$. If they sit in different modes, $B$ grows with the squared gaps between "
         "them.",
     ),
 }

@@ -58,6 +58,21 @@ def no_hastings(z, log_p, draw, log_q, rng):
     return new if u < np.exp(log_p(new) - log_p(z)) else z
 
 
+def only_the_way_back(z, log_p, draw, log_q, rng):
+    u, new = rng.random(), draw(z, rng)
+    return new if u < np.exp(log_p(new) + log_q(z, new) - log_p(z)) else z
+
+
+def centred_on_zero(z, log_p, sigma, rng):
+    u, new = rng.random(), sigma * rng.standard_normal()
+    return new if u < np.exp(log_p(new) - log_p(z)) else z
+
+
+def uphill_for_ever(z, sigma, rng):
+    u, new = rng.random(), rng.normal(z, sigma)
+    return new if new > 0 and u < np.exp(new - z) else z
+
+
 def redrawing(z, sigma, rng):
     u, new = rng.random(), -1
     while new < 0:
@@ -71,6 +86,9 @@ def redrawing(z, sigma, rng):
         ("4.2", dropping, "Are you dropping rejected steps?"),
         ("4.3", no_hastings, "leave out the Hastings term"),
         ("4.4", redrawing, "Are you redrawing"),
+        ("4.2", centred_on_zero, "centred on 0"),
+        ("4.3", only_the_way_back, "one direction only"),
+        ("4.4", uphill_for_ever, "upside down"),
     ],
 )
 def test_a_trap_written_another_way_is_named(number, answer, words):

@@ -163,6 +163,8 @@ def _sweeping(x: Any, weights: Any, means: Any, rng: Generator, *, slip: str) ->
     new = {"old weights": weights, "shares": n / n.sum(), "no alpha": rng.dirichlet(n)}
     kappa = 0.25 + np.bincount(z, minlength=2)
     drawn = rng.normal(np.bincount(z, x, minlength=2) / kappa, kappa**-0.5)
+    if slip == "no members":
+        drawn = rng.normal(0, 2, size=2)
     if slip == "skip":
         drawn = np.where(n > 0, drawn, means)
     return new.get(slip, rng.dirichlet(1 + n)), drawn
@@ -356,6 +358,15 @@ EXERCISES = {
             Mistake(
                 partial(_sweeping, slip="skip"),
                 f"You keep the old mean of a component that has no points. {_EMPTY}",
+            ),
+            Mistake(
+                partial(_sweeping, slip="no members"),
+                "Your means come from the prior, as if no component had members. If `z` is a list, "
+                "`z == k` is just False, and `x[z == k]` is empty. Use `np.array(z)`.",
+            ),
+            Mistake(
+                lambda x, weights, means, rng: sweep(x, weights, means, rng)[::-1],
+                "Your weights do not sum to 1. Return the weights first, and then the means.",
             ),
         ],
         hints=[

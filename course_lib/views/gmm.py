@@ -115,11 +115,12 @@ def em_beside_gibbs(x: Any, prior: gmm.Prior | None = None, length: int = 300) -
     axes[2].set(xlim=(0, 1.2 * length), ylim=(-1000, 0))
     axes[2].xaxis.set_major_formatter("{x:g}")
     looks: dict[str, Any] = {
-        "EM": {"color": EXACT, "ls": "--"},
+        "EM": {"color": MUTED, "lw": 2.5},
         "Gibbs": {"color": SAMPLED, "lw": 1},
     }
-    key = {"95% of a component": {"color": MUTED}} | looks
-    legend_below(figure, key | {"best of ten EM starts": {"color": MUTED, "ls": ":"}})
+    best: dict[str, Any] = {"color": EXACT, "ls": ":", "zorder": 3}
+    ellipse = {"marker": "o", "ls": "", "color": MUTED, "mfc": "none", "mew": 2, "ms": 13}
+    legend_below(figure, {"95% of a component": ellipse, **looks, "best of ten EM starts": best})
 
     @lru_cache(maxsize=8)
     def climb(start: tuple) -> tuple[gmm.Prior, list[gmm.Mixture], list[float], float]:
@@ -152,7 +153,7 @@ def em_beside_gibbs(x: Any, prior: gmm.Prior | None = None, length: int = 300) -
             _components(ax, state, linewidths=2)
         axes[0].set_title(f"EM, iteration {step}")
         axes[1].set_title(f"Gibbs, sweep {step}")
-        axes[2].axhline(peak, color=MUTED, ls=":")
+        axes[2].axhline(peak, **best)
         for trace, look in zip(traces, looks.values(), strict=True):
             axes[2].plot(trace[: step + 1], **look)
             axes[2].plot(step, trace[step], "o", color=look["color"], mec="white", ms=8)

@@ -15,6 +15,14 @@ PENGUINS = data.load("penguins")
 BIRDS = PENGUINS[["bill_length_mm", "flipper_length_mm"]]
 
 
+def test_the_two_coins(quoted):
+    p = np.array([[0.4, 0.1], [0.2, 0.3]])
+    first, second = p / p.sum(axis=0), p / p.sum(axis=1, keepdims=True)
+    quoted("probabilities 2/3 and 1/3", first[1, 0], number="0.3333")
+    quoted(r"\frac35 = 0.08", p[0, 0] * first[1, 0] * second[1, 1])
+    quoted(r"\frac45 = 0.06", p[1, 1] * first[0, 1] * second[0, 0])
+
+
 def test_the_staircase(quoted):
     quoted("within about 0.14", np.sqrt(1 - 0.99**2))
     tau = 1 + 2 * np.sum(0.99 ** (2 * np.arange(1, 5000)))
@@ -26,6 +34,7 @@ def test_the_alarm_network(quoted):
     quoted("which is 0.2842", bayesnet.exact(ALARM, "B", {"J": "yes", "M": "yes"})["yes"])
     variance = REFERENCE["alarm"]["queries"]["P(B|J,M)"]["n_times_variance"]
     quoted("164 times smaller", variance["likelihood_weighting"] / variance["gibbs"])
+    quoted("13 times shorter", np.sqrt(variance["likelihood_weighting"] / variance["gibbs"]))
     quoted("0.94 with a burglary", ALARM.tables["A"][1, 0, 1])
     quoted("0.001 without", ALARM.tables["A"][0, 0, 1])
     by_hand = of_lesson("5")["5.2"].solution()
@@ -63,6 +72,6 @@ def test_the_penguins(quoted, seed):
     right = named == PENGUINS["species"]
     assert right[sure > 0.99].mean() > 0.98 and right[sure < 0.8].mean() < 0.85
 
-    chinstraps = PENGUINS[PENGUINS["species"] == "Chinstrap"]
-    female, male = six.labels.groupby(chinstraps["sex"]).agg(lambda group: group.mode()[0])
-    assert female != male
+    lone = (BIRDS["bill_length_mm"] - BIRDS["flipper_length_mm"]).idxmax()
+    assert (six.labels == six.labels[lone]).sum() <= 2
+    assert (six.responsibilities.max(axis=1) < 0.8).sum() > 2 * (sure < 0.8).sum()

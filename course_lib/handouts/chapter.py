@@ -145,7 +145,7 @@ def _is_local(folder: Path, address: str) -> bool:
 
 def _blocks(part: Tag) -> Iterator[Tag]:
     """The elements of a cell, without empty ones. A table gets a box to scroll in."""
-    for table in part.select(":not(.output) > table, table:not(* table)"):
+    for table in part.select("table:not(.output *)"):
         table.wrap(parse('<div class="scroll"></div>').find_all("div")[0])
     for child in list(part.children):
         if not isinstance(child, Tag):

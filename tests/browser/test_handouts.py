@@ -95,7 +95,7 @@ def test_nothing_is_cut_off_when_presenting(browser, handout):
 
     shown = "[...document.querySelectorAll('main > *')].map((block) => block.checkVisibility())"
     with opened(browser, handout) as page:
-        wanted = page.evaluate(shown.replace("> *", "> :not(.only-a-call)")).count(True)
+        wanted = page.evaluate(shown.replace("> *", "> :not(.skipped)")).count(True)
         seen = set()
         for number in slides(page):  # noqa: B007
             seen |= {i for i, visible in enumerate(page.evaluate(shown)) if visible}

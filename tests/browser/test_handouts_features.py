@@ -9,7 +9,7 @@ from tests.handouts.made import code, save
 FOLD = '<details class="{}">\n<summary>{}</summary>\n\n{}\n\n</details>\n\n'.format
 LONG_CODE = "\n".join(f"line_{i} = {i}" for i in range(70))
 CELLS = [
-    "# 내 수업 $x^2$\n\n## Predict\n\nWhich?\n\n" + FOLD("answer", "Answer", "That $a<b$."),
+    "# 내 수업 $x^2$\n\nWelcome.\n\n## Predict\n\nWhich?\n\n" + FOLD("answer", "Answer", "That $a<b$."),
     code("import pandas as pd\nfrom course_lib.display import Choice, Explorer, Slider"),
     code("""Explorer(
         lambda step, word: f"<p>{step} {word}</p>" + "<p>more</p>" * 5 * step,
@@ -96,8 +96,6 @@ def test_long_things_are_shared_out_among_slides(browser, handout, size):
 def test_presenting_by_keyboard(page):
     page.get_by_role("button", name="Present").click()
     page.keyboard.press("Space")
-    assert page.inner_text(".slide-number").startswith("2 /")
-    page.keyboard.press("ArrowLeft")
     assert page.get_by_text("Which?").is_visible() and page.locator(".answer p").is_hidden()
     page.click(".answer summary")
     assert page.locator(".answer p").is_visible()

@@ -38,12 +38,13 @@ function piecesOf(block, room) {
 // What it costs to end a slide between two blocks. An empty slide would cost 1.
 function breakCost(before, after) {
   if (before.matches(HEADING) || after.matches("details")) return 5;
-  if (after.matches("p:has(> .display:first-child)") && !/^\w/.test(after.textContent)) return 2;
-  if (before.matches("p") && /[:,]\s*$/.test(before.textContent)) return 2;
+  if (after.firstChild?.classList?.contains("display")) return 2;
+  if (before.matches("p") && /[\w:,]\s*$/.test(before.textContent)) return 2; // in mid-sentence
   if (after.matches("p") && /^\(?[a-z]/.test(after.textContent)) return 2;
   if (before.matches("pre") && !after.dataset.cell) {
     return after.matches("figure") && before.children.length > 1 ? 0.1 : 0.8; // code, then its output
   }
+  if (before.matches(".exercise + *")) return 1;
   if (before.matches(PICTURE) && after.matches("p")) return 0.3;
   return after.dataset.cell ? 0 : 0.15;
 }
@@ -52,7 +53,7 @@ function breakCost(before, after) {
 function apart(first, later) {
   if (later.matches(HEADING)) return !first.matches(HEADING);
   if (first.matches(".question, .answer, .solution")) return true; // what follows gives it away
-  if (later.matches(".explorer")) return !first.matches(HEADING);
+  if (first.matches(".explorer") || later.matches(".explorer")) return !first.matches(HEADING);
   return first.matches("figure") && later.matches("figure, pre.input");
 }
 
@@ -215,8 +216,10 @@ addEventListener("hashchange", () => {
 document.addEventListener("typeset", layOutAgain);
 main.addEventListener("input", () => presenting() && shrink());
 main.addEventListener("toggle", () => presenting() && show(current), true);
+// A prediction leads straight to its explorer, and a bare call is not worth a slide.
 for (const code of main.querySelectorAll("pre.input:has(+ .explorer)")) {
-  code.classList.toggle("only-a-call", code.textContent.startsWith("Explorer("));
+  const skipped = code.matches(".answer + *") || code.textContent.startsWith("Explorer(");
+  code.classList.toggle("skipped", skipped);
 }
 for (const list of main.querySelectorAll(":scope > ol")) {
   [...list.children].forEach((item, i) => (item.value = list.start + i)); // numbers survive a cut

@@ -72,7 +72,8 @@ def judge(number: str, exercise: Exercise, answer: Any) -> Verdict:
                 if all(p.alike(got, _signature(p, mistake.code)) for p, got in failed + results):
                     text = mistake.message
                     return verdict("mistake", text(student) if callable(text) else text, *evidence)
-            return verdict("wrong", f"The task asks for {exercise.task}.", *evidence)
+            message = f"It is not a mistake that we recognise. The task asks for {exercise.task}."
+            return verdict("wrong", message, *evidence)
     except _Stop as stop:
         return verdict(*stop.args)
 

@@ -29,7 +29,8 @@ class Case:
         self.arguments, self.rtol = arguments, rtol
 
     def measure(self, answer: Callable[..., Any]) -> np.ndarray:
-        return np.asarray(answer(*copy.deepcopy(self.arguments)), dtype=float)
+        result = np.asarray(answer(*copy.deepcopy(self.arguments)))
+        return result if result.dtype == bool else result.astype(float)
 
     def alike(self, got: np.ndarray, other: np.ndarray) -> bool:
         return got.shape == other.shape and np.allclose(got, other, self.rtol, 1e-12, True)
@@ -39,7 +40,7 @@ class Case:
 
     def evidence(self, got: np.ndarray, solution: Callable[..., Any]) -> tuple[str, None]:
         expected = self.measure(solution)
-        shapes = f"The result should have shape {expected.shape}, and yours has {got.shape}.\n"
+        shapes = f"The result should be {_form(expected)}, and yours is {_form(got)}.\n"
         text = shapes if got.shape != expected.shape else ""
         if not self.arguments:  # the expected value would be the whole answer
             return text + f"You gave {_brief(got)}.", None
@@ -123,11 +124,15 @@ def _plausible(family: Any, counts: np.ndarray, parameters: tuple, level: float)
     return bool(np.all(2 * len(counts) * tail > level))  # two tails, and Bonferroni's bound
 
 
+def _form(result: np.ndarray) -> str:
+    return f"an array of shape {result.shape}" if result.ndim else "a single value"
+
+
 def _brief(value: Any) -> str:
     if callable(value):
         return inspect.getdoc(value) or getattr(value, "__name__", "a function")
     if isinstance(value, np.ndarray):
-        digits: Any = {"float_kind": "{:.5g}".format}
+        digits: Any = {"float_kind": "{:.7g}".format if value.ndim == 0 else "{:.5g}".format}
         return np.array2string(value, threshold=60, separator=", ", formatter=digits).replace(
             "\n", ""
         )

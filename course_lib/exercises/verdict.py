@@ -3,6 +3,7 @@
 import html
 import inspect
 import re
+import textwrap
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -74,18 +75,19 @@ def as_typed(solution: Callable[..., Any]) -> str:
         arguments = re.findall(r"(\w+):", header[2])
         return f"def {header[1]}({', '.join(arguments)}):"
 
-    def used(name: str) -> bool:
-        return re.search(rf"(?<![\w.])(?<!def ){name}[.(]", code) is not None
-
     code, names = source_of(solution), solution.__globals__
+    parameters = inspect.signature(solution).parameters
+    if not parameters:  # the answer is a value, so show the working alone
+        code = textwrap.dedent(code.partition("\n")[2]).replace("return ", "answer = ")
     for name, other in names.items():
-        if inspect.isfunction(other) and other.__globals__ is names and used(name):
+        is_helper = inspect.isfunction(other) and other.__globals__ is names
+        if is_helper and name not in parameters and re.search(rf"(?<!def )\b{name}\(", code):
             code = f"{source_of(other)}\n\n\n{code}"
     code = re.sub(r"def (\w+)\(([^)]*)\) -> .*:", plain, code)
     imports = "".join(
         f"import {module.__name__}" + ("\n" if name == module.__name__ else f" as {name}\n")
         for name, module in names.items()
-        if inspect.ismodule(module) and used(name)
+        if inspect.ismodule(module) and re.search(rf"\b{name}\.", code)
     )
     return f"{imports}\n{code}".lstrip()
 

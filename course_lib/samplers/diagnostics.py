@@ -66,10 +66,10 @@ def summary(draws: ArrayLike) -> pd.DataFrame:
             note = str(reason)
         if r > 1.01:
             note = "The chains disagree."
-        elif size < 100:
+        elif size < 400:
             note = "Too few effective draws to trust the error."
         sd = x.std(ddof=1) if x.size > 1 else np.nan
-        rows.append((x.mean(), sd / np.sqrt(size), sd, size, r, note))
+        rows.append((x.mean(), sd / np.sqrt(size), sd, np.round(size, 1), r, note))
     table = pd.DataFrame(rows, columns=["mean", "std_error", "sd", "ess", "rhat", "note"])
     return table if any(table["note"]) else table.drop(columns="note")
 

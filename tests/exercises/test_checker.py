@@ -25,14 +25,19 @@ def test_a_missing_return_is_not_taken_for_no_attempt():
 def test_a_wrong_signature_and_a_wrong_form_are_explained():
     assert "(z, log_p, sigma, rng)" in check("4.2", lambda z: z).evidence
     assert "wrong form" in check("4.2", lambda z, *_: (z, True)).message
-    assert "shape (), and yours has (2,)" in check("4.6", lambda x: x.mean(axis=1)).evidence
+    assert (
+        "single value, and yours is an array of shape (2,)"
+        in check("4.6", lambda x: x.mean(axis=1)).evidence
+    )
     assert "no brackets" in check("4.2", 0.3).message
 
 
 def test_an_unknown_mistake_gets_expected_beside_got():
     fixed = check("4.6", lambda draws: 1.0)
     assert (
-        fixed.status == "wrong" and "expected = " in fixed.evidence and fixed.evidence.endswith("got = 1")
+        fixed.status == "wrong"
+        and "expected = " in fixed.evidence
+        and fixed.evidence.endswith("got = 1")
     )
     random = check("4.2", lambda z, log_p, sigma, rng: z + rng.uniform())
     assert random.status == "wrong" and "expected" in random.evidence and random.picture is not None

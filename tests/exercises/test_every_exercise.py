@@ -30,8 +30,9 @@ def test_the_solutions_pass_when_pasted_from_the_page(lesson):
     for number, exercise in of_lesson(lesson).items():
         pasted = {}
         exec(as_typed(exercise.solution), pasted)
-        answer = pasted[exercise.solution.__name__]
-        verdict = check(number, answer if exercise.is_code else answer())
+        verdict = check(
+            number, pasted[exercise.solution.__name__ if exercise.is_code else "answer"]
+        )
         assert verdict.status == "correct", verdict
 
 

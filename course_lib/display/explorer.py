@@ -112,7 +112,8 @@ class Explorer:
 def _frame(picture: Image.Image | str) -> dict[str, Any]:
     if isinstance(picture, str):
         return {"html": picture}
-    webp = encode(picture, "webp", lossless=True, quality=50, method=2)
+    coarser = picture.point(lambda level: 5 * round(level / 5))  # smaller, and looks the same
+    webp = encode(coarser, "webp", lossless=True, quality=50, method=2)
     return {"webp": base64.b64encode(webp).decode()} | page_size(picture)
 
 

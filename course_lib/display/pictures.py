@@ -9,7 +9,6 @@ from PIL import Image
 
 DPI = 132
 SHARPNESS = 1.5  # pixels in the file for each pixel on the page
-_LEVELS = [round(8.5 * round(level / 8.5)) for level in range(256)] * 3
 
 
 def to_image(figure: Figure) -> Image.Image:
@@ -27,12 +26,9 @@ def stacked(top: Image.Image, picture: Image.Image) -> Image.Image:
 
 
 def encode(image: Image.Image, kind: str, **options: Any) -> bytes:
-    """Save with fewer levels of each colour: a third smaller, and no level is off by more than 4.
-
-    A palette would be smaller still, but it turns pale tints white and bands a heat map.
-    """
+    """Save in full colour. A palette is smaller, but turns pale tints white and bands heat maps."""
     buffer = BytesIO()
-    image.point(_LEVELS).save(buffer, kind, **options)
+    image.save(buffer, kind, **options)
     return buffer.getvalue()
 
 

@@ -11,7 +11,6 @@ from PIL import Image
 from course_lib import lab
 from course_lib.display import Choice, Explorer, Slider, literal, live, panels, redrawn, show_source
 from course_lib.display.explorer import FRAMES_TYPE
-from course_lib.display.pictures import encode
 from course_lib.samplers.examples import log_mixture
 
 
@@ -125,7 +124,8 @@ def test_the_source_of_a_compiled_function_is_shown():
     assert "@njit(cache=True)\ndef log_mixture(" in show_source(log_mixture).data
 
 
-def test_a_saved_picture_keeps_every_tint():
+def test_a_stored_frame_keeps_every_tint():
     tints = np.random.default_rng(0).integers(256, size=(50, 50, 3), dtype=np.uint8)
-    saved = Image.open(io.BytesIO(encode(Image.fromarray(tints), "png")))
-    assert np.abs(np.asarray(saved, dtype=int) - tints).max() <= 4
+    (frame,) = Explorer(lambda a: Image.fromarray(tints), a=[1]).frames()["frames"]
+    saved = Image.open(io.BytesIO(base64.b64decode(frame["webp"])))
+    assert np.abs(np.asarray(saved, dtype=int) - tints).max() <= 2

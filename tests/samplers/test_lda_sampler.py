@@ -151,6 +151,29 @@ def test_tables_too_large_to_score_at_once_get_the_same_score():
     assert_allclose(model.log_joint, [lda.log_joint(n_dk, n_kv, 0.1, 0.01)], rtol=1e-8)
 
 
+@njit
+def allocate(n):
+    return np.empty(n, np.float32)
+
+
+def test_the_sweep_rounds_alike_wherever_its_arrays_lie_in_memory():
+    """Find by bisection the last u at which a token moves. It shows the sum to the last bit."""
+    corpus, rng, clutter = synthetic_corpus(2, 200, n_words=6), np.random.default_rng(0), []
+    for k in [8, 16, 24] * 4:
+        state = corpus, rng.integers(k, size=400), k, rng.random(k), rng.random(6), slice(1)
+
+        def moves(u, state=state):
+            return redraw(*state, np.array([u]))[0][0] != state[1][0]
+
+        low, high = 0.0, 1.0
+        for _ in range(40):
+            u = (low + high) / 2
+            low, high = (u, high) if moves(u) else (low, u)
+        for _ in range(40):
+            clutter += [allocate(n) for n in rng.integers(4, 70, 30)][::2]
+            assert moves(low) and not moves(high)
+
+
 def test_a_seed_fixes_the_chain_whatever_is_kept_and_on_any_thread():
     corpus = synthetic_corpus(50, 40)
     alone = [lda.fit(corpus, 5, 30, rng=seed).assignments for seed in (0, 1)]

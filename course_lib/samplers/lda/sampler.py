@@ -28,7 +28,7 @@ def sweep(
     Returns the rise in log p(w, z): each move multiplies the joint by p(new)/p(old).
     """
     K, rise, ratio = len(n_k), 0.0, 1.0
-    front, p = np.empty(K, float32), np.empty(K, float32)
+    front, p = _scratch(K), _scratch(K)
     for i in range(len(z)):
         d, v, old = docs[i], words[i], z[i]
         if i == 0 or d != docs[i - 1]:  # the first factor serves a whole document
@@ -60,6 +60,16 @@ def sweep(
         if not 1e-200 < ratio < 1e200:  # a logarithm is slow, so wait until one is needed
             rise, ratio = rise + np.log(ratio), 1.0
     return rise + np.log(ratio)
+
+
+@njit(inline="always")
+def _scratch(n: int) -> Array:
+    """Room for n weights, set apart in memory from every other array.
+
+    A compiled loop that writes just beyond an array that it reads falls back on slower code, which
+    rounds its sums differently. The same seed would then not always give the same chain.
+    """
+    return np.empty(256 + n, float32)[256:]
 
 
 @njit(inline="always")

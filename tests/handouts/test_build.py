@@ -66,6 +66,13 @@ def test_files_of_the_users_own_are_left_alone(tmp_path, out, no_kernel, capsys)
     assert "index.html is taken" in capsys.readouterr().out
 
 
+@pytest.mark.parametrize("options", [[], ["--no-solutions"]])
+def test_the_command_can_leave_solutions_out_of_the_file(tmp_path, out, no_kernel, options):
+    path = save(tmp_path / "a.ipynb", '<details class="solution">\n\n## Secret\n\n</details>')
+    assert main(["handouts", str(path), "--out", str(out), *options]) == 0
+    assert ("Secret" in (out / "a.html").read_text(encoding="utf-8")) == (not options)
+
+
 @pytest.mark.parametrize(("content", "cause"), [(None, "No such file"), ("{", "not a valid")])
 def test_an_unreadable_notebook_stops_the_command_at_once(tmp_path, out, capsys, content, cause):
     if content:

@@ -9,7 +9,8 @@ from tests.handouts.made import code, save
 FOLD = '<details class="{}">\n<summary>{}</summary>\n\n{}\n\n</details>\n\n'.format
 LONG_CODE = "\n".join(f"line_{i} = {i}" for i in range(70))
 CELLS = [
-    "# 내 수업 $x^2$\n\nWelcome.\n\n## Predict\n\nWhich?\n\n" + FOLD("answer", "Answer", "That $a<b$."),
+    "# 내 수업 $x^2$\n\nWelcome.",
+    "## Predict\n\nWhich?\n\n" + FOLD("answer", "Answer", "That $a<b$."),
     code("import pandas as pd\nfrom course_lib.display import Choice, Explorer, Slider"),
     code("""Explorer(
         lambda step, word: f"<p>{step} {word}</p>" + "<p>more</p>" * 5 * step,

@@ -73,8 +73,8 @@ def lab(options: argparse.Namespace) -> None:
 def handouts(options: argparse.Namespace) -> None:
     from course_lib.handouts import build
 
-    build(options.notebooks or lessons(), options.out, solutions=not options.no_solutions)
-    print(f"Open {options.out / 'index.html'}")
+    index = build(options.notebooks or lessons(), options.out, solutions=not options.no_solutions)
+    print(f"Open {index}")
 
 
 def figures(options: argparse.Namespace) -> None:

@@ -26,7 +26,7 @@ def plain(z):
     return math.log(total) if total else -math.inf
 
 
-def with_blackjax(n):
+def with_blackjax(n, generator):
     weights, means, sds = jnp.array(PARTS).T
 
     def log_density(z):
@@ -42,7 +42,7 @@ def with_blackjax(n):
     def chain(key):
         return jax.lax.scan(step, walk.init(jnp.ones(1)), jax.random.split(key, n))[1]
 
-    return lambda: np.asarray(chain(jax.random.key(0)))
+    return lambda: np.asarray(chain(jax.random.key(0, impl=generator)))
 
 
 def with_emcee(n):
@@ -60,7 +60,10 @@ def ours(log_density, n):
 def run():
     for n in [10_000, 1_000_000]:
         work = f"MH, compiled density, {n:,} steps"
-        yield race(work, ours(log_mixture, n), "blackjax", with_blackjax(n), agree=right, target=10)
+        # Most of blackjax's time goes on JAX's default generator, so its fastest is timed too.
+        for generator in ["threefry2x32", "unsafe_rbg"]:
+            peer = f"blackjax, {generator} keys", with_blackjax(n, generator)
+            yield race(work, ours(log_mixture, n), *peer, agree=right, target=10)
     for n in [1000, 20_000]:
         work = f"MH, plain Python density, {n:,} steps"
         yield race(work, ours(plain, n), "emcee", lambda n=n: with_emcee(n), agree=right, target=10)

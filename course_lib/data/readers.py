@@ -8,7 +8,7 @@ from pathlib import Path
 from zipfile import BadZipFile
 
 import pandas as pd
-from charset_normalizer import from_bytes
+from charset_normalizer import CharsetMatch, from_bytes
 
 from course_lib.data.cells import arrange, split_cells, with_numbers
 from course_lib.data.words import nfc
@@ -98,14 +98,29 @@ def _decode(file: Path, encoding: str | None) -> str:
         text = raw.decode(encoding)
     else:
         found = from_bytes(raw, cp_isolation=_ENCODINGS, threshold=1, preemptive_behaviour=False)
-        # Valid UTF-8 is no accident, yet the library may rank "Rêve" below the cp949 "R챗ve".
-        text = str(min(found, key=lambda m: "utf_8" not in m.could_be_from_charset, default="\0"))
+        text = str(min(found, key=_doubt, default="\0"))
     if "\0" in text or file.suffix.lower() in _OTHER:
         raise ValueError(
             "this is not plain text in a usual encoding. Save it as UTF-8 text, CSV or xlsx, "
             "or name its encoding, as in encoding='cp1251'."
         )
     return nfc(text).removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _doubt(reading: CharsetMatch) -> int:
+    """Rank the readings of a file. On a word or two, the library may prefer "R챗ve" to "Rêve"."""
+    if "utf_8" in reading.could_be_from_charset:
+        return 0  # valid UTF-8 is no accident
+    if reading.encoding != "cp1252":
+        return 2
+    # Everyday Korean is pairs of high bytes. A Western word with such a pair, as in "Größe", also
+    # has plain letters, and capitals only where they belong.
+    western = (
+        word.isalpha() and min(word) <= "z" and (word.isupper() or word[1:].islower())
+        for word in re.findall("[A-Za-z¡-þ]+", str(reading))
+        if re.search("[¡-þ]{2}", word)
+    )
+    return 1 if all(western) else 3
 
 
 def _cells(file: Path, encoding: str | None, header: bool | None) -> tuple[pd.DataFrame, str]:

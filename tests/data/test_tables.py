@@ -84,6 +84,21 @@ def test_encodings(read, encoding, names):
     assert list(read(text.encode(encoding))["place"]) == names
 
 
+LONE_WORDS = {
+    "cp1252": "Rêve ação AÇÃO Größe päättää süß déçu °C µm it’s a–b ½cup",
+    "cp949": "물 가진 30일 A형 TV를 x축 ②국군의 ℃ 大韓民國 똠방각하",
+}
+
+
+@pytest.mark.parametrize(
+    "encoding, word", [(e, word) for e, words in LONE_WORDS.items() for word in words.split()]
+)
+@pytest.mark.parametrize("rows", [1, 200])
+def test_one_word_outside_ascii(read, encoding, word, rows):
+    text = "place,x\n" + "the old town,2\n" * rows + f"{word},1.5\n"
+    assert read(text.encode(encoding))["place"].iloc[-1] == word
+
+
 def test_a_named_encoding(read):
     assert read("город,x\nОмск,1\n".encode("cp1251"), encoding="cp1251")["город"][0] == "Омск"
 

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Set
 from dataclasses import dataclass, replace
 from itertools import compress, count, pairwise
+from numbers import Integral
 from os import PathLike
 from typing import Any
 
@@ -149,7 +150,7 @@ def _encode(index: pd.Index, lists: Iterable[Any]) -> tuple[np.ndarray, np.ndarr
     ids: dict[Any, int] = defaultdict(count().__next__)
     words, offsets = array("i"), [0]
     for d, tokens in enumerate(progress(lists, "texts", total=len(index))):
-        if isinstance(tokens, str | bytes) or not isinstance(tokens, Iterable):
+        if isinstance(tokens, str | bytes | Mapping) or not isinstance(tokens, Iterable):
             raise TypeError(
                 f"Document {index[d]} gives a {type(tokens).__name__}, not a list of tokens. "
                 "Whole texts go to from_texts, and a tokenizer must return a list."
@@ -158,7 +159,13 @@ def _encode(index: pd.Index, lists: Iterable[Any]) -> tuple[np.ndarray, np.ndarr
         offsets.append(len(words))
     if not ids:
         raise ValueError("The documents hold no words. Check the column, or the tokenizer.")
-    forms = [nfc(token) if isinstance(token, str) else token for token in ids]
+    odd = [token for token in ids if not isinstance(token, str)]
+    if odd and not all(isinstance(token, Integral) for token in ids):
+        raise TypeError(
+            f"The token {odd[-1]!r} is not a word. Tokens must be all strings or all whole "
+            "numbers: drop missing values, and write a word out as often as it occurs."
+        )
+    forms = odd or [nfc(token) for token in ids]
     vocabulary = pd.Index(sorted(set(forms)))
     new_id = vocabulary.get_indexer(forms).astype(np.int32)
     return new_id[np.asarray(words)], np.array(offsets, np.int64), list(map(str, vocabulary))

@@ -14,6 +14,8 @@ ROUNDING = 1e-6
 
 def transition_matrix(matrix: Any, states: Iterable | None) -> tuple[np.ndarray, pd.Index]:
     """A copy of the matrix whose rows sum to 1, and the names of its states."""
+    if isinstance(matrix, Mapping):
+        raise ValueError("Turn a dict of rows into a table first: pd.DataFrame(rows).T.fillna(0).")
     if isinstance(matrix, pd.DataFrame):
         matrix, states = _labelled(matrix, states)
     try:
@@ -102,6 +104,7 @@ def _labelled(table: pd.DataFrame, states: Iterable | None) -> tuple[pd.DataFram
     rows, columns = [str(r) for r in table.index], [str(c) for c in table.columns]
     names = table.columns if _unnamed(table.index) else table.index
     if sorted(rows) == sorted(columns):
+        _names(rows)  # a repeated name would pick its columns twice
         table, names = table.set_axis(columns, axis=1)[rows], table.index
     elif not (_unnamed(table.index) or _unnamed(table.columns)) or (set(rows) & set(columns)):
         odd = reprlib.repr(sorted(set(rows) ^ set(columns)))

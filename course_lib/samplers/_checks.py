@@ -1,9 +1,11 @@
 """Checks made at the door, so that the code which the lessons display stays clean."""
 
+from collections.abc import Collection
 from numbers import Real
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 Seed = int | np.random.Generator | None
 
@@ -29,6 +31,24 @@ def positive(name: str, value: Any, size: int | None = None) -> np.ndarray:
     if numbers.dtype.kind not in "iuf" or not np.all(np.isfinite(numbers) & (numbers > 0)):
         raise ValueError(f"{name} must be {wanted}, not {value!r}.")
     return np.full(() if size is None else size, numbers, dtype=float)
+
+
+def by_name(name: str, value: Any, labels: Collection | None) -> Any:
+    """Put a labelled Series in the order of `labels`. Anything else is in that order already."""
+    if labels is None or not isinstance(value, pd.Series) or list(value.index) == list(labels):
+        return value
+    if value.index.is_unique and set(value.index) == set(labels):
+        return value.reindex(list(labels))
+    if set(value.index).isdisjoint(labels):
+        return value
+    odd = sorted(set(value.index) ^ set(labels), key=str)[:5]
+    raise ValueError(f"{name} is matched by label, and needs each once. These do not match: {odd}.")
+
+
+def log_function(log_density: Any) -> None:
+    """Refuse a distribution, or its density, in place of its log density."""
+    if not callable(log_density) or getattr(log_density, "__name__", "") == "pdf":
+        raise ValueError("log_density must be a function for the logarithm, such as dist.logpdf.")
 
 
 def fits_in_memory(what: str, numbers: int, cure: str) -> None:

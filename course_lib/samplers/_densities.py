@@ -8,6 +8,8 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 from scipy.special import logsumexp
 
+from course_lib.samplers._checks import log_function
+
 LogDensity = Callable[[np.ndarray], Any]
 
 STRETCHES = (1, 2, 4, 16, 64)
@@ -63,6 +65,7 @@ def one_each(name: str, function: Callable[[np.ndarray], Any], x: np.ndarray) ->
 
 def checked(log_density: LogDensity) -> LogDensity:
     """The same log density, refusing NaN and +inf."""
+    log_function(log_density)
 
     def log_p(x: np.ndarray) -> np.ndarray:
         values = one_each("log_density", log_density, x)

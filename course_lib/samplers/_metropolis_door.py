@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numba.extending import is_jitted
 
-from course_lib.samplers._checks import count
+from course_lib.samplers._checks import by_name, count, log_function
 
 CURE = "Outside the support, a log density should return -inf."
 
@@ -33,13 +33,14 @@ def starting_points(start: Any, starts: Any, chains: int | None) -> tuple[np.nda
     if isinstance(starts, pd.DataFrame):
         return points, starts.columns
     first = next(iter(starts))
-    return points, first.index if isinstance(first, pd.Series) else None
+    if not isinstance(first, pd.Series):
+        return points, None
+    return np.array([by_name("A start", s, first.index) for s in starts], float), first.index
 
 
 def checked_density(log_p: Any, points: np.ndarray) -> Callable[[Any], Any]:
     """Try the density at every start, and return it in a form that the loop can trust."""
-    if not callable(log_p) or getattr(log_p, "__name__", "") == "pdf":
-        raise ValueError("log_density must be a function for the logarithm, such as dist.logpdf.")
+    log_function(log_p)
     copies = points.copy()
     with np.errstate(all="ignore"):
         for point, copy in zip(points, copies, strict=True):
@@ -47,6 +48,11 @@ def checked_density(log_p: Any, points: np.ndarray) -> Callable[[Any], Any]:
                 value = np.asarray(log_p(copy))
             except (ArithmeticError, ValueError) as error:
                 raise ValueError(f"log_density raised {error!r} at the start, {point}.") from error
+            except IndexError as error:
+                raise ValueError(
+                    f"log_density asked for a coordinate that the start, {point}, lacks. A point "
+                    "is a number or a plain array: index it by position, as in z[0]."
+                ) from error
             if value.size != 1 or value.dtype.kind not in "iuf":
                 raise ValueError(
                     f"log_density must return one number, but at {point} it returned "
@@ -66,8 +72,11 @@ def checked_density(log_p: Any, points: np.ndarray) -> Callable[[Any], Any]:
     return log_p
 
 
-def checked_proposal(draw: Any, log_q: Any) -> tuple[Any, Any]:
+def checked_proposal(proposal: Any) -> tuple[Any, Any]:
     """Wrap a proposal's two functions, so that neither can spoil the state unnoticed."""
+    if not (hasattr(proposal, "draw") and hasattr(proposal, "log_density")):
+        raise ValueError("proposal must be a Proposal(draw(x, rng), log_density(to, given)).")
+    draw, log_q = proposal.draw, proposal.log_density
 
     def safe_draw(z: Any, rng: np.random.Generator) -> Any:
         proposed = draw(z.copy(), rng)

@@ -13,6 +13,8 @@ import pandas as pd
 from arviz_stats.base import array_stats
 from numpy.typing import ArrayLike
 
+from course_lib.samplers._checks import count
+
 FEWEST_DRAWS = 20
 
 
@@ -47,8 +49,7 @@ def autocorrelation(chain: ArrayLike, lags: int) -> pd.Series:
     x = _as_chains(chain)
     if len(x) > 1 or x.ndim > 2:
         raise ValueError(f"Pass one chain of numbers, such as draws[0], not shape {x.shape}.")
-    if not 0 <= lags < x.size:
-        raise ValueError(f"lags must be between 0 and {x.size - 1:,}, not {lags!r}.")
+    lags = count("lags", lags, least=0, most=x.size - 1)
     rho = array_stats.autocorr(_standardised(x)[0])[: lags + 1]
     return pd.Series(rho, name="autocorrelation").rename_axis("lag")
 
@@ -82,7 +83,18 @@ def _each_dimension(draws: ArrayLike, diagnose: Callable[[np.ndarray], Any]) -> 
 
 
 def _as_chains(draws: ArrayLike) -> np.ndarray:
-    x = np.atleast_2d(np.asarray(draws, dtype=float))
+    if isinstance(draws, pd.DataFrame):
+        raise ValueError(
+            "A table's columns could be variables or chains. Pass one column, or an array of "
+            "shape (chain, draw): table.to_numpy().T if each column is a chain."
+        )
+    try:
+        x = np.atleast_2d(np.asarray(draws, dtype=float))
+    except (TypeError, ValueError):
+        raise ValueError(
+            "Draws must be numbers, in chains of one length, such as run.draws. "
+            "For named states, pass an indicator, such as path == 'wet'."
+        ) from None
     if x.ndim > 3 or x.size == 0:
         raise ValueError(f"Draws must have shape (chain, draw) or (chain, draw, dim): {x.shape}.")
     if not np.isfinite(x).all():

@@ -155,6 +155,8 @@ def total_variation(p: ArrayLike, q: ArrayLike) -> float:
     if p.shape != q.shape:
         raise ValueError(f"The laws must have the same shape, not {p.shape} and {q.shape}.")
     for name, law in [("first", p), ("second", q)]:
+        if (law < -1e-6).any():
+            raise ValueError(f"The {name} law holds {law.min():g}, which is not a probability.")
         if not abs(law.sum() - 1) < 1e-6:
             raise ValueError(
                 f"The {name} law sums to {law.sum():g}, not 1. Divide counts by their total, "

@@ -16,7 +16,7 @@ from numpy.random import Generator
 from course_lib.samplers import _densities
 from course_lib.samplers._checks import Seed, count, fits_in_memory, positive
 from course_lib.samplers._densities import LogDensity, Probes, Proposal, point
-from course_lib.samplers._estimate import Estimate, effective_size, shares, std_error, summary_html
+from course_lib.samplers._estimate import Estimate, Weighted, shares, std_error, summary_html
 from course_lib.samplers._progress import blocks
 
 Function = Callable[[np.ndarray], Any]
@@ -76,23 +76,13 @@ class Rejection:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Importance:
+class Importance(Weighted):
     """Draws from q with log p/q at each. `missed` are probes far heavier than any of the draws."""
 
     draws: np.ndarray
     log_weights: np.ndarray
     normalized: bool
     missed: Probes
-
-    @cached_property
-    def weights(self) -> np.ndarray:
-        """Each draw's share of the total weight. The raw weights are exp(log_weights)."""
-        return shares(self.log_weights)
-
-    @property
-    def ess(self) -> float:
-        """The effective sample size, (Σw)² / Σw²."""
-        return effective_size(self.weights)
 
     def expectation(self, f: Function) -> Estimate:
         """E_p[f]: Σ w f / Σ w, or Σ w f / n when p and q are normalised.

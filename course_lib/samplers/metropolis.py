@@ -15,7 +15,7 @@ from scipy.special import softmax
 
 from course_lib.samplers import _metropolis_door as door
 from course_lib.samplers import diagnostics
-from course_lib.samplers._checks import Seed, count, fits_in_memory, positive
+from course_lib.samplers._checks import Seed, by_name, count, fits_in_memory, positive
 from course_lib.samplers._progress import blocks
 
 LogDensity = Callable[[Any], Any]
@@ -29,7 +29,7 @@ class Proposal:
     log_density: Callable[[Any, Any], float]
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Chains:
     """What happened at each step. Arrays are (chain, draw); points add (dim,) for a vector."""
 
@@ -95,7 +95,7 @@ def efficiency(log_density: LogDensity, grid: ArrayLike, sigma: float) -> pd.Ser
     """
     z, sigma = np.asarray(grid, dtype=float), float(positive("sigma", sigma))
     gaps = np.diff(z)
-    if not (0 < gaps[0] <= sigma / 2 and np.allclose(gaps, gaps[0]) and len(z) <= 10_000):
+    if not (1 < len(z) <= 10_000 and 0 < gaps[0] <= sigma / 2 and np.allclose(gaps, gaps[0])):
         raise ValueError("The grid needs even steps of at most sigma / 2, and up to 10,000 points.")
     p = softmax([log_density(point) for point in z])
     z, p = z[p > 0], p[p > 0]
@@ -129,10 +129,10 @@ def sample(
     n, burn_in = count("n", n), count("burn_in", burn_in, least=0)
     points, names = door.starting_points(start, starts, chains)
     size, shape = (len(points), burn_in + n), points.shape[1:]
-    sigma = positive("sigma", sigma, *shape)
+    sigma = positive("sigma", by_name("sigma", sigma, names), *shape)
     fits_in_memory("This run", math.prod(size) * (2 * points[0].size + 2), "Lower n or chains.")
     log_p = door.checked_density(log_density, points)
-    q = proposal and Proposal(*door.checked_proposal(proposal.draw, proposal.log_density))
+    q = proposal and Proposal(*door.checked_proposal(proposal))
     loop = _compiled_walk(len(shape)) if is_jitted(log_p) and q is None else walk
 
     draws, proposals = np.empty(size + shape), np.empty(size + shape)

@@ -142,6 +142,23 @@ def test_a_trapped_chain_admits_it():
         assert agrees(chain, "A", {}) and agrees(chain, "C", {})
 
 
+@pytest.mark.parametrize(
+    "rare, slip, copies, evidence",
+    [
+        (1e-2, 1e-9, 1, {}),  # never entered, and never left
+        (1e-3, 1e-4, 1, {}),  # left after about ten sweeps
+        (2e-3, 2e-2, 5, {}),  # held by many mild tables
+        (1e-5, 1e-12, 1, {"D": 1}),  # rare beforehand, but likely given the evidence
+    ],
+)
+def test_a_rare_and_sticky_state_widens_the_error(rare, slip, copies, evidence):
+    echoes = dict.fromkeys(range(copies), node([[1 - slip, slip], [slip, 1 - slip]], "A"))
+    clue = node([[1 - 1e-6, 1e-6], [0.1, 0.9]], "A")
+    net = BayesNet({"A": node([1 - rare, rare])} | echoes | ({"D": clue} if evidence else {}))
+    for seed in range(10):
+        assert agrees(bayesnet.gibbs(net, evidence, 20_000, rng=seed), "A", evidence)
+
+
 def test_a_sweep_on_the_alarm_network_is_pure_gibbs():
     """Each observed move has the frequency that B, E, A redrawn in turn would give it."""
     draws = bayesnet.gibbs(ALARM, CALLS, 200_000, rng=0).draws[["B", "E", "A"]].astype(str)

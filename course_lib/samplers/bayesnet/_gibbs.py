@@ -12,6 +12,7 @@ from course_lib.samplers.bayesnet._samples import Chain
 from course_lib.samplers.bayesnet._sweep import Flat, entries, flatten, full_conditional, run
 
 SCOUTS = 16
+RARE_STATES = 32  # the most that get scouts of their own
 CANDIDATES = 1_024  # weighted samples drawn at a time in the search for a start
 
 
@@ -48,12 +49,34 @@ def gibbs(
         nothing = np.empty((len(net.nodes), 0), net.code_type)
         return Chain("Gibbs", net, observed, n, nothing, nothing[None])
 
-    # Adding Gumbel noise and taking the largest picks a candidate in proportion to its weight.
-    x = candidates[np.argmax(log_w + rng.gumbel(size=len(log_w)))] if given is None else given
+    x = _by_weight(candidates, log_w, rng) if given is None else given
     flat, length = flatten(net), max(50, n // (16 * SCOUTS))
     codes = _chains(net, flat, observed, x[None], burn_in, n, rng)[0]
-    scouts = _chains(net, flat, observed, rng.choice(candidates, SCOUTS), length, length, rng)
+    starts = np.vstack([rng.choice(candidates, SCOUTS), *_rare_starts(net, observed, codes, rng)])
+    scouts = _chains(net, flat, observed, starts, 0, 2 * length, rng)
     return Chain("Gibbs", net, observed, n, codes, scouts)
+
+
+def _rare_starts(net: BayesNet, observed: dict, codes: np.ndarray, rng: Generator) -> list:
+    """Four starts inside each state that the chain has hardly seen, to learn if it is sticky."""
+    glimpses = codes[:, :: 1 + codes.shape[1] // 2_000]
+    rare = [
+        (seen, node, code)
+        for node, row in zip(net.nodes, glimpses, strict=True)
+        for code, seen in enumerate(np.bincount(row, minlength=len(net.states[node])))
+        if node not in observed and seen < len(row) / 200
+    ]
+    starts = []
+    for _, node, code in sorted(rare, key=lambda state: state[0])[:RARE_STATES]:
+        candidates, log_w = _possible_states(net, observed | {node: code}, CANDIDATES, rng)
+        if len(log_w):
+            starts += [_by_weight(candidates, log_w, rng) for _ in range(4)]
+    return starts
+
+
+def _by_weight(candidates: np.ndarray, log_w: np.ndarray, rng: Generator) -> np.ndarray:
+    """Adding Gumbel noise and taking the largest picks a candidate in proportion to its weight."""
+    return candidates[np.argmax(log_w + rng.gumbel(size=len(log_w)))]
 
 
 def _chains(

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from course_lib.samplers._checks import count
+from course_lib.samplers._checks import by_name, count
 
 Node = Hashable
 Assignment = Mapping[Any, Any]  # node -> state
@@ -124,6 +124,13 @@ class BayesNet:
             f"The table of node {node!r} must be nested lists of numbers with shape {shape}, "
             f"indexed as table{''.join(f'[{axis}]' for axis in axes)}"
         )
+        name = f"The table of node {node!r}"
+        if isinstance(numbers, pd.DataFrame) and len(axes) == 2:
+            rows = by_name(
+                name, pd.Series(range(len(numbers)), numbers.index), self.states[axes[0]]
+            )
+            numbers = [by_name(name, numbers.iloc[i], self.states[node]) for i in rows]
+        numbers = by_name(name, numbers, self.states[node])
         try:
             table = np.array(numbers, dtype=float)
         except (TypeError, ValueError):

@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.special import expit
 
 from course_lib.samplers import diagnostics
-from course_lib.samplers._estimate import effective_size, shares, std_error, summary_html
+from course_lib.samplers._estimate import Weighted, std_error, summary_html
 from course_lib.samplers.bayesnet._network import BayesNet, Node
 
 BATCHES = 2_000  # a longer chain is averaged in batches before its autocorrelation is measured
@@ -70,21 +70,11 @@ class Samples:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class WeightedSamples(Samples):
+class WeightedSamples(Samples, Weighted):
     """Independent samples. `log_heaviest` is the log weight that one more sample might bring."""
 
     log_weights: np.ndarray
     log_heaviest: float
-
-    @cached_property
-    def weights(self) -> np.ndarray:
-        """Each sample's share of the total weight. The raw weights are exp(log_weights)."""
-        return shares(self.log_weights)
-
-    @property
-    def ess(self) -> float:
-        """The effective sample size, (Σw)² / Σw²."""
-        return effective_size(self.weights)
 
     @property
     def kept(self) -> int:
@@ -127,6 +117,10 @@ class Chain(Samples):
 
         # A trapped chain looks steady from inside. Its scouts then land further from p than
         # chains of their length should, and the excess is added to the error.
-        spread = np.mean((np.mean(self.scouts[:, k] == code, axis=1) - p) ** 2)
-        expected = error**2 * (1 + n / self.scouts.shape[2])
-        return p, float(np.sqrt(error**2 + max(0, spread - 5 * expected)))
+        gaps, length = (self.scouts[:, k] == code) - p, self.scouts.shape[2]
+        spread = np.mean(gaps[:, length // 2 :].mean(axis=1) ** 2)  # after their own burn-in
+        trapped = max(0, spread - 5 * error**2 * (1 + 2 * n / length))
+        # A rare state may hold a chain for many sweeps. So allow for two more visits, each as
+        # long as the longest stay that a scout made beyond what chance explains.
+        stay = max(0, np.abs(gaps.sum(axis=1)).max() - 5 * error * np.sqrt(n * length) - 1)
+        return p, float(std_error(error**2 + trapped, stay / n))

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_list_like
 from scipy.optimize import linear_sum_assignment
 
 from course_lib.samplers import diagnostics
@@ -161,6 +162,8 @@ class Draws:
         index = self.points.index[self.points.complete]
         if rows is None:
             return self.points.x, index
+        if not is_list_like(rows) or pd.Index(rows).inferred_type == "boolean":
+            raise ValueError("rows must be a list of labels, such as table.index[mask].")
         wanted = pd.Index(rows).unique()
         unknown = wanted[~wanted.isin(self.points.index)]
         if len(unknown):

@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 from scipy.special import gammaln, logsumexp
 
 from course_lib.data import Corpus
-from course_lib.samplers._checks import count, fits_in_memory, positive
+from course_lib.samplers._checks import by_name, count, fits_in_memory, positive
 from course_lib.samplers._progress import blocks
 
 MOST_TOPICS = 10_000
@@ -129,6 +129,7 @@ def checked(corpus: Corpus, k: int, alpha: ArrayLike, beta: ArrayLike) -> tuple[
         k * (len(corpus) + n_words),
         "Use fewer topics.",
     )
+    beta = by_name("beta", beta, corpus.vocabulary)
     return k, positive("alpha", alpha, k), positive("beta", beta, n_words)
 
 

@@ -204,6 +204,7 @@ EXERCISES = {
             Mistake(
                 lambda: 0.8, "That is the chance before the word is seen. The word is evidence."
             ),
+            Mistake(lambda: 40, "That is a percentage. Give a probability, between 0 and 1."),
             Mistake(lambda: 0.6, "That is the chance of the rivers topic."),
         ],
         hints=[
@@ -398,6 +399,11 @@ EXERCISES = {
                 lambda p: math.exp(-np.log(p).mean()),
                 "You average the logarithms over draws. Average the probabilities first: one "
                 "draw's bad guess should not condemn a token that the others predict well.",
+            ),
+            Mistake(
+                lambda p: np.exp(-np.log(p).mean(axis=1)).mean(),
+                "You score each draw alone, and average the perplexities. Average the draws' "
+                "probabilities first, and score that one prediction.",
             ),
             Mistake(
                 lambda p: my_perplexity(p[-1:]),

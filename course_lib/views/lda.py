@@ -23,7 +23,7 @@ from course_lib.display import (
     redrawn,
 )
 from course_lib.samplers import lda, markov
-from course_lib.views.lda_text import COLOURS, leading_topics, names
+from course_lib.views.lda_text import COLOURS, leading_topics
 from course_lib.views.plates import plate_diagram
 
 FAULTS = "No denominator", "Token left in", "Kβ for Vβ"
@@ -137,7 +137,7 @@ def one_token(model: lda.Fit, d: int) -> Callable:
     corpus, rows = model.corpus, np.arange(model.k)
     tables = lda.count_tables(corpus, model.assignments, model.k)
     figure, axes = panels(1, 3, size=(9, 4.5), sharey=True, gridspec_kw={"wspace": 0.08})
-    axes[0].set_yticks(rows, [*map(literal, names(model, 2))], size=9.5)
+    axes[0].set_yticks(rows, [*map(literal, model.names(2))], size=9.5)
     axes[0].set_ylim(model.k - 0.4, -0.6)
     axes[0].set(xlim=(0, 1.05 * (tables[0][d] + model.alpha).max()), xlabel="count + α")
     axes[0].set_title("How much the passage\nuses each topic")

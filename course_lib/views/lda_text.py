@@ -18,25 +18,23 @@ UNDERLINES = "solid", "double", "dotted"  # so that colour is never the only cue
 LONGEST = 150  # tokens shown of one document
 
 
-def names(model: lda.Fit, n: int = 3) -> list[str]:
-    """Name each topic by its n most probable words."""
-    return [", ".join(words) for words in model.top_words(n).to_numpy()]
-
-
 def leading_topics(model: lda.Fit, d: int) -> list[int]:
     return model.theta.iloc[d].nlargest(len(COLOURS)).index.tolist()
 
 
 def passage(model: lda.Fit, d: int) -> HTML:
     """The document at position d, with each token coloured by its topic in the last draw."""
-    return HTML(as_text(_coloured(model, d, leading_topics(model, d), names(model))))
+    return HTML(as_text(_coloured(model, d, leading_topics(model, d), model.names())))
 
 
 def browser(model: lda.Fit) -> Callable:
     """draw(topic, example): a topic's words, and the document with the example-th most of it."""
-    labels, n_dk = names(model), lda.count_tables(model.corpus, model.assignments, model.k)[0]
+    labels, n_dk = model.names(), lda.count_tables(model.corpus, model.assignments, model.k)[0]
 
     def draw(topic: int, example: int = 1) -> str:
+        (users,) = np.nonzero(n_dk[:, topic])
+        if len(users) == 0:
+            return f"<p>Topic {topic} holds no tokens. Try fewer topics, or more text.</p>"
         best = model.phi.loc[topic].nlargest(12)
         words = "".join(
             f'<div style="display:flex;gap:.5em;align-items:center;line-height:1.5">'
@@ -44,7 +42,7 @@ def browser(model: lda.Fit) -> Callable:
             f"{_bar(6 * p / best.iloc[0])}<small>{p:.3f}</small></div>"
             for word, p in best.items()
         )
-        ranked = np.argsort(-model.theta[topic].to_numpy(), kind="stable")
+        ranked = users[np.argsort(-model.theta[topic].to_numpy()[users], kind="stable")]
         d = ranked[min(example, len(ranked)) - 1]
         others = [k for k in leading_topics(model, d) if k != topic and n_dk[d, k]]
         text = _coloured(model, d, [topic, *others], labels)
@@ -64,7 +62,7 @@ def settings(training: Corpus, held_out: Corpus, sweeps: int = 100, rng: int = 0
     def draw(k: int, alpha: float, beta: float) -> str:
         model = lda.fit(training, k, sweeps, alpha, beta, rng=rng)
         n_dk, n_kv, n_k = lda.count_tables(training, model.assignments, k)
-        shares = pd.Series(n_k / n_k.sum(), names(model, 8)).nlargest(10)
+        shares = pd.Series(n_k / n_k.sum(), model.names(8)).nlargest(10)
         rows = "".join(
             f'<div style="display:flex;gap:.5em;align-items:center;line-height:1.6">'
             f'<span style="flex:0 0 6em">{_bar(6 * share / shares.iloc[0])}</span>'

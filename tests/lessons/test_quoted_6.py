@@ -1,5 +1,6 @@
 """Every exact number in the prose of lesson 6, and what it says of any run on the speeches."""
 
+import inspect
 import math
 
 import numpy as np
@@ -39,6 +40,13 @@ def test_the_corpora(quoted, speeches, corpus):
     assert speeches.set_index("id").loc["2002-013", "president"] == "George W. Bush"
 
 
+def test_the_default_priors(quoted):
+    defaults = inspect.signature(lda.fit).parameters
+    quoted("α = 0.1 is the default", defaults["alpha"].default)
+    quoted(r"takes $\beta = 0.01$ by default", defaults["beta"].default)
+    quoted("from 0.01 to 1.01", 1 + defaults["beta"].default)
+
+
 def test_a_documents_factor(quoted):
     def factor(counts):
         return np.exp(lda.log_b(counts + ALPHA) - lda.log_b(ALPHA))
@@ -73,9 +81,12 @@ def test_the_faulty_sweeps(quoted):
 def test_history_shows_and_chains_disagree_under_other_seeds(speeches, corpus):
     first, second = (lda.fit(corpus, 15, 500, rng=seed) for seed in (11, 12))
     for model in first, second:
-        peaks = model.theta.groupby(speeches["year"] // 10 * 10).mean().idxmax()
-        topics = model.phi[["schools", "iraq", "jobs"]].idxmax()
-        assert peaks[topics].tolist() == [1990, 2000, 2010]
+        shares = model.theta.groupby(speeches["year"] // 10 * 10).mean()
+        topics = model.phi[["nations", "schools", "iraq", "jobs"]].idxmax()
+        nations, schools, iraq, jobs = (shares[k] for k in topics)
+        assert nations.loc[:1980].mean() > 1.5 * nations.loc[1990:].mean()
+        assert [schools.idxmax(), iraq.idxmax(), jobs.diff().idxmax()] == [1990, 2000, 2010]
+        assert model.log_joint[450:].mean() > model.log_joint[200:250].mean()
     within = lda.match_topics(first.phi, first.after(300).phi)["overlap"]
     between = lda.match_topics(first.phi, second.phi)["overlap"]
     assert within.mean() > between.mean() + 0.1

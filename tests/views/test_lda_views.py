@@ -34,12 +34,26 @@ def test_a_passage_is_its_text_with_each_token_marked_by_its_own_topic():
 def test_odd_words_stay_text_in_every_view(k):
     corpus = Corpus.from_tokens([["<script>", "$x$", "_a", '"><img>', r"$\oops$"] * 3])
     model = lda.fit(corpus, k, 5, rng=0)
-    for markup in lda_text.browser(model)(0, 3), lda_text.settings(*corpus.split(rng=0))(k, 1, 1):
+    browsed = lda_text.browser(model)(model.assignments[0], 3)
+    for markup in browsed, lda_text.settings(*corpus.split(rng=0))(k, 1, 1):
         assert not page(markup)(["script", "img"])
         assert "<script>" in page(markup).text and "$x$" in page(markup).text
     views.anatomy(model, 0).draw_without_rendering()
     draw = views.one_token(model, 0)
     assert draw(4, True).tobytes() != draw(4, False).tobytes()
+
+
+def test_a_tiny_corpus_shows_only_what_each_topic_holds():
+    model = lda.fit(Corpus.from_texts(["cat dog", "the of", "dog fish"]), 6, 20, rng=0)
+    tokens = pd.DataFrame({"word": ["cat", "dog", "dog", "fish"], "document": ["0", "0", "2", "2"]})
+    for topic, name in enumerate(model.names()):
+        held = tokens[model.assignments == topic]
+        shown = [page(lda_text.browser(model)(topic, example)) for example in (1, 2, 3)]
+        if held.empty:
+            assert name == "(empty)" and "holds no tokens" in shown[0].text
+        else:
+            assert set(name.split(", ")) == set(held["word"])
+            assert {each("b")[1].text for each in shown} == set(held["document"])
 
 
 def test_stems_that_are_not_in_the_text_are_shown_alone():

@@ -58,6 +58,15 @@ class Fit:
         ranks = pd.RangeIndex(1, best.shape[1] + 1, name="rank")
         return pd.DataFrame(self.phi.columns.to_numpy()[best], self._topics, ranks)
 
+    def names(self, n: int = 3) -> list[str]:
+        """Name each topic by its n most probable words, less any of which it holds no token."""
+        _, n_kv, _ = count_tables(self.corpus, self.draws[-1], self.k)
+        best = self.top_words(n).to_numpy()
+        return [
+            ", ".join(words[counts[self.phi.columns.get_indexer(words)] > 0]) or "(empty)"
+            for words, counts in zip(best, n_kv, strict=True)
+        ]
+
     def perplexity(self, held_out: Corpus) -> float:
         """exp(−mean log p) over held-out tokens, where p = Σ_k θ_dk φ_kv.
 
@@ -91,7 +100,7 @@ class Fit:
 
     def _repr_html_(self) -> str:
         shares = np.bincount(self.draws[-1], minlength=self.k) / self.corpus.n_tokens
-        words = self.top_words(8).agg(", ".join, axis=1)
+        words = pd.Series(self.names(8), self._topics)
         table = pd.DataFrame({"share of tokens": shares, "most probable words": words})
         return table.to_html(float_format="{:.1%}".format, max_rows=60, border=0)
 

@@ -37,7 +37,7 @@ def _rows(text: str, sep: str, strict: bool = False) -> Iterator[tuple[int, list
     line = 1
     try:
         for row in reader:
-            if any(cells := [cell.strip() for cell in row]):
+            if any(cells := list(map(str.strip, row))):
                 yield line, cells
             line = reader.line_num + 1
     except csv.Error:
@@ -173,5 +173,8 @@ def with_numbers(table: pd.DataFrame, decimal: str | None, point_is_decimal: boo
                 "is the decimal mark."
             )
         plain = str.maketrans(fitting[0] + "−", ".-", _GROUPING[fitting[0]])
-        result[name] = pd.to_numeric(cells.str.translate(plain))
+        joined = "".join(cells)
+        if joined.translate(plain) != joined:  # cell by cell is slow, and seldom needed
+            cells = cells.str.translate(plain)
+        result[name] = pd.to_numeric(cells)
     return pd.DataFrame(result)

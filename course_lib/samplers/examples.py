@@ -76,9 +76,9 @@ def _half_square(z: float, k: int) -> float:
 @njit(cache=True)
 def log_mixture(z: float) -> float:
     """The log density of MIXTURE at one point, up to a constant, compiled for long chains."""
-    nearest, total = math.inf, 0.0
-    for k in range(3):
-        nearest = min(nearest, _half_square(z, k))  # taken out, so that the sum cannot underflow
+    # Far out, the nearest component's exponent is taken out, so that the sum cannot underflow.
+    nearest = min(_half_square(z, 0), _half_square(z, 2)) if abs(z) > 25 else 0.0
+    total = 0.0
     for k in range(3):
         total += _HEIGHTS[k] * math.exp(nearest - _half_square(z, k))
     return math.log(total) - nearest

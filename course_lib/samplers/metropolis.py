@@ -140,7 +140,7 @@ def sample(
     for c, seed in enumerate(np.random.default_rng(rng).integers(2**63, size=len(points))):
         # With a stream each, the chain depends neither on n nor on where the blocks end.
         for_steps, for_u, for_q = np.random.default_rng(seed).spawn(3)
-        for b in blocks(size[1], "steps", first=16):
+        for b in blocks(size[1], "steps", first=16 if loop is walk else 512):
             z = draws[c, b.start - 1] if b.start else points[c]
             steps = sigma * for_steps.standard_normal(draws[c, b].shape)
             log_u[c, b] = -for_u.standard_exponential(len(steps))  # the log of a uniform

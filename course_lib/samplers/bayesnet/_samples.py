@@ -82,8 +82,9 @@ class WeightedSamples(Samples, Weighted):
 
     def _estimate(self, k: int, states: int) -> tuple[np.ndarray, np.ndarray]:
         """p = Σ w_i f_i with variance Σ w_i² (f_i - p)², where f marks the state and Σw = 1."""
-        w, code = self.weights, self.codes[k].astype(np.intp)
-        p, squares = np.bincount(code, w, states), np.bincount(code, w * w, states)
+        w = self.weights
+        marked = (w * (self.codes[k] == code) for code in range(states))
+        p, squares = np.transpose([(wf.sum(), wf @ w) for wf in marked])
         p = p / p.sum()
         variance = squares * (1 - p) ** 2 + (squares.sum() - squares) * p**2
         log_total = self.log_weights.max() - np.log(w.max())

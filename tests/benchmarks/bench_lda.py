@@ -20,7 +20,9 @@ def reuters():
     return data.Corpus.from_tokens(vocabulary.repeat(counts).tolist() for counts in load_reuters())
 
 
-def against_tomotopy(name, corpus, k, target, alpha=0.1, beta=0.01, repeats=3, rtol=0.01):
+def against_tomotopy(
+    name, corpus, k, target, alpha=0.1, beta=0.01, repeats=3, rtol=0.01, workers=1
+):
     documents = [tokens for d in range(len(corpus)) if (tokens := corpus.tokens(d))]
     corpus = data.Corpus.from_tokens(documents)  # tomotopy knows only the words that occur
     # tomotopy's documents are loaded before the clock starts, as our Corpus is.
@@ -32,7 +34,7 @@ def against_tomotopy(name, corpus, k, target, alpha=0.1, beta=0.01, repeats=3, r
 
     def peer():
         model = models.pop()
-        model.train(SWEEPS, workers=1)
+        model.train(SWEEPS, workers=workers)
         return model
 
     def agree(ours, theirs):
@@ -42,7 +44,7 @@ def against_tomotopy(name, corpus, k, target, alpha=0.1, beta=0.01, repeats=3, r
     return race(
         f"{name}, K = {k}",
         lambda: lda.fit(corpus, k, SWEEPS, alpha, beta, rng=1),
-        "tomotopy, one worker",
+        f"tomotopy, workers={workers}",
         peer,
         agree=agree,
         target=target,
@@ -87,6 +89,8 @@ def run():
     yield against_tomotopy("ten long documents", synthetic_corpus(10, 10_000), 20, **untuned)
     yield against_tomotopy("State of the Union", speeches, 2, **untuned)
     yield against_tomotopy("State of the Union", speeches, 200, **untuned)
+    for k in (20, 100):
+        yield against_tomotopy("State of the Union", speeches, k, workers=2, **untuned)
     yield {
         "work": "both real corpora, K = 10 to 100",
         "lead (geometric mean)": float(np.exp(np.mean(np.log(leads)))),

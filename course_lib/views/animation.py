@@ -15,7 +15,7 @@ SIGMAS = (0.05, 0.1, 0.2, 0.5, 1, 2, 3, 6, 10, 20, 40, 100)
 def write_animation(path: Path) -> None:
     use_style()
     draw = step_sizes(log_mixture, start=1, span=(-6, 9), valleys=(0.02, 2.26))
-    frames = [_with_slider(draw(sigma, 2000, 0), i) for i, sigma in enumerate(SIGMAS)]
+    frames = [_with_slider(draw(sigma, 2000, 1), i) for i, sigma in enumerate(SIGMAS)]
     frames[0].save(path, save_all=True, append_images=frames[1:], duration=900, loop=0)
 
 

@@ -117,14 +117,16 @@ def step_sizes(
     ax["histogram"].locator_params(steps=(1, 2, 5, 10))
     ax["histogram"].locator_params(axis="x", nbins=5)  # room for long numbers
     ax["trace"].locator_params(steps=(1, 2, 5, 10))
+    exact = "exact"
     if valleys:
+        exact += f", with shares {_shares(np.bincount(np.searchsorted(valleys, z), p))}"
         ax["trace"].tick_params(labelbottom=False)
         ax["mode"].sharex(ax["trace"])
         peaks = pd.Series(p, index=z).groupby(np.searchsorted(valleys, z)).idxmax()
         digits = max(0, 1 - int(np.log10(np.ptp(span)) // 1))
         ax["mode"].set_yticks(peaks.index, [_signed(peak, digits) for peak in peaks])
         ax["mode"].set(ylim=(-0.6, len(valleys) + 0.6), ylabel="mode")
-    legend_below(figure, {"the chain": SAMPLED} | ({"exact": {"color": EXACT}} if p.size else {}))
+    legend_below(figure, {"the chain": SAMPLED} | ({exact: {"color": EXACT}} if p.size else {}))
 
     @redrawn(figure)
     def draw(sigma: float, n: int, rng: int) -> None:
@@ -146,7 +148,10 @@ def step_sizes(
             ax["histogram"].annotate(note, (0.04, 0.86), xycoords="axes fraction", bbox=backing)
         if valleys:
             visited = np.zeros((min(n, 400), len(valleys) + 1), dtype=bool)
-            visited[np.arange(n) * len(visited) // n, np.searchsorted(valleys, chain)] = True
+            modes = np.searchsorted(valleys, chain)
+            visited[np.arange(n) * len(visited) // n, modes] = True
+            time_in = np.bincount(modes, minlength=len(valleys) + 1)
+            ax["histogram"].set_title(f"Shares of the draws: {_shares(time_in)}")
             when, mode = visited.nonzero()
             wide = max(1.2, 330 / len(visited))
             ax["mode"].plot(when * n / len(visited), mode, "|", color=SAMPLED, ms=8, mew=wide)
@@ -278,6 +283,10 @@ def _find_span(log_density: LogDensity, start: Any, coordinate: int) -> Span:
     low, high = np.quantile(draws[0, :, coordinate], [0.005, 0.995])
     margin = 0.25 * (high - low) or 1.0
     return low - margin, high + margin
+
+
+def _shares(amounts: np.ndarray) -> str:
+    return ", ".join(f"{share:.0%}" for share in amounts / amounts.sum())
 
 
 def _histogram(ax: Axes, draws: np.ndarray, span: Span, **look: Any) -> float:

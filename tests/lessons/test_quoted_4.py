@@ -55,6 +55,12 @@ def test_redrawing_at_a_wall(quoted):
     )
 
 
+def test_the_shares_of_the_modes(quoted):
+    shares = np.diff([0, *MIXTURE.cdf([0.02, 2.26]), 1])
+    for text, share in zip(["should be 35%", "be 35%, 45%", "45% and 20%"], shares, strict=True):
+        quoted(text, share)
+
+
 def test_dropping_rejections(quoted):
     p = stats.norm.pdf(GRID)
     leaving = np.minimum(p, p[:, None]) * stats.norm.pdf(GRID, GRID[:, None], 2.4)

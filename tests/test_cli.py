@@ -48,11 +48,8 @@ def test_a_failed_refresh_names_the_cell_and_changes_nothing(tmp_path, capsys):
     assert path.read_bytes() == before
 
 
-def test_figures_are_written_and_the_committed_ones_are_current(tmp_path):
+def test_figures_are_written_for_every_lesson(tmp_path):
     assert cli.main(["figures", "--out", str(tmp_path)]) == 0
-    written = {path.name: path.read_bytes() for path in tmp_path.glob("*.png")}
-    assert {name[:2] for name in written} == {path.name[:2] for path in lessons()}
-    committed = lessons()[0].parents[1] / "figures"
-    assert written == {path.name: path.read_bytes() for path in committed.glob("*.png")}
+    assert {p.name[:2] for p in tmp_path.glob("*.png")} == {p.name[:2] for p in lessons()}
     with Image.open(tmp_path / "explorer.gif") as animation:
         assert animation.n_frames > 5

@@ -1,12 +1,14 @@
 """Every notebook runs from a fresh kernel, and is committed in a state fit to read."""
 
 import re
+import subprocess
 from pathlib import Path
 
 import pytest
 from nbformat.v4 import new_code_cell
 
 from course_lib import exercises
+from course_lib.refresh import write_figures
 from course_lib.running import lessons, read, run
 
 each_lesson = pytest.mark.parametrize("path", lessons(), ids=lambda path: path.name[:2])
@@ -17,6 +19,16 @@ warnings.simplefilter("error")
 sys.path.append({root!r})
 from tests.lessons.explorer_checks import check_explorer as _check_explorer
 """
+
+
+@pytest.fixture
+def committed(path, tmp_path):
+    """The lesson as git has it staged. The working file may hold a student's answers by now."""
+    if not (path.parents[1] / ".git").exists():
+        return path
+    staged = subprocess.check_output(["git", "show", f":./{path.name}"], cwd=path.parent)
+    (tmp_path / path.name).write_bytes(staged)
+    return tmp_path / path.name
 
 
 def code_cells(notebook):
@@ -53,10 +65,12 @@ def test_runs_without_warnings_and_every_explorer_works(path):
 
 
 @each_lesson
-def test_committed_outputs_are_clean(path):
-    notebook = read(path)
+def test_committed_outputs_are_clean(committed):
+    notebook = read(committed)
     assert "widgets" not in notebook.metadata
-    assert not re.search(r"widget-view|site-packages|/tmp/|/home/| at 0x", path.read_text("utf-8"))
+    assert not re.search(
+        r"widget-view|site-packages|/tmp/|/home/| at 0x", committed.read_text("utf-8")
+    )
     counts = [cell.execution_count for cell in code_cells(notebook)]
     assert counts == list(range(1, len(counts) + 1))
     for cell in code_cells(notebook):
@@ -71,8 +85,16 @@ def test_committed_outputs_are_clean(path):
 
 
 @each_lesson
-def test_each_exercise_has_a_heading_and_a_stub_that_is_not_attempted(path):
-    notebook = read(path)
+def test_the_saved_figures_are_current(path, committed, tmp_path):
+    saved = (path.parents[1] / "figures").glob(f"{path.name[:2]}_*.png")
+    written = write_figures(committed, tmp_path)
+    assert written
+    assert {p.name: p.read_bytes() for p in written} == {p.name: p.read_bytes() for p in saved}
+
+
+@each_lesson
+def test_each_exercise_has_a_heading_and_a_stub_that_is_not_attempted(path, committed):
+    notebook = read(committed)
     declared = list(exercises.of_lesson(path.name[1]))
     prose = "\n".join(cell.source for cell in notebook.cells if cell.cell_type == "markdown")
     assert re.findall(r"^#+ Exercise (\d\.\d+)", prose, flags=re.M) == declared

@@ -63,7 +63,9 @@ def _product(factors: list[Factor], axes: list[Node]) -> np.ndarray:
     total = np.zeros(())
     for nodes, log_values in sorted(factors, key=lambda factor: factor[1].size):
         in_order = np.transpose(log_values, [nodes.index(k) for k in axes if k in nodes])
-        total = total + np.expand_dims(in_order, [i for i, k in enumerate(axes) if k not in nodes])
+        total = total + np.expand_dims(
+            in_order, tuple(i for i, k in enumerate(axes) if k not in nodes)
+        )
     return total
 
 

@@ -15,6 +15,7 @@ from course_lib.data.words import nfc
 
 _BUNDLED = {f.name.split(".")[0]: f for f in sorted(Path(__file__).parent.glob("sets/*.csv*"))}
 _ENCODINGS = ["utf_8", "utf_16", "cp949", "cp1252"]
+_MOST_BYTES = 500_000_000  # a table takes about 15 times its size while it is read
 _PROSE = (".txt", ".text", ".md")
 _OTHER = (".pdf", ".doc", ".docx", ".rtf", ".hwp", ".xls", ".ods", ".zip", ".json", ".jsonl")
 
@@ -87,6 +88,11 @@ def _reading(path: str | Path) -> Iterator[Path]:
     if not file.is_file():
         raise FileNotFoundError(f"There is no file at {file.absolute()}. Check the path.")
     try:
+        if (size := file.stat().st_size) > _MOST_BYTES:
+            raise ValueError(
+                f"this is {size / 1e6:,.0f} MB, and the limit is {_MOST_BYTES / 1e6:,.0f} MB. "
+                "Use a part of it, or read it with pandas."
+            )
         yield file
     except (ValueError, BadZipFile) as error:
         raise ValueError(f"{file.name}: {error}") from None

@@ -205,3 +205,11 @@ def test_numbers_survive_any_dialect(tmp_path_factory, seed, shape, sep, decimal
     if shape[1] == 1 and decimal == "," and sep != "," and not header:
         file.write_text("x\n" + file.read_text())  # without a name it could be two columns
     np.testing.assert_allclose(data.read_table(file), table, rtol=1e-11)
+
+
+@pytest.mark.parametrize("read", [data.read_table, data.read_texts])
+def test_a_huge_file_is_refused_before_it_is_read(read, tmp_path):
+    with (tmp_path / "huge.csv").open("wb") as file:
+        file.truncate(501_000_000)
+    with pytest.raises(ValueError, match="huge.csv: this is 501 MB, and the limit is 500 MB"):
+        read(tmp_path / "huge.csv")

@@ -13,6 +13,8 @@ from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError, DeadKernelError
 from nbformat import NotebookNode
 
+TERMINAL_COLOURS = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
+
 
 class NotebookError(Exception):
     """A notebook cannot be read or run. The message names the notebook, the cell and the cause."""
@@ -55,7 +57,7 @@ def run(
 
     def failure(index: int, cause: str) -> NotebookError:
         first_line = notebook.cells[index].source.strip().split("\n")[0][:60]
-        cause = re.sub(r"\x1b\[[0-9;]*m", "", cause)
+        cause = TERMINAL_COLOURS.sub("", cause)
         return NotebookError(f"{path.name}, cell {index + 1} (`{first_line}`): {cause}")
 
     def start(cell_index: int, **_: Any) -> None:

@@ -6,6 +6,7 @@ import matplotlib as mpl
 import pandas as pd
 from cycler import cycler
 from IPython.core.getipython import get_ipython
+from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 from matplotlib.font_manager import get_font_names
 
@@ -76,6 +77,11 @@ def legend_below(figure: Figure, entries: dict[str, Any]) -> None:
         for look in entries.values()
     ]
     figure.legend(handles, list(entries), loc="outside lower center", ncols=min(len(entries), 5))
+
+
+def tint(colour: str, strength: float = 0.25) -> tuple[float, ...]:
+    """A pale, opaque version of a colour, on which black text reads well."""
+    return tuple(1 - strength * (1 - level) for level in to_rgb(colour))
 
 
 def literal(name: object) -> str:

@@ -5,7 +5,6 @@ from functools import lru_cache
 from typing import Any
 
 import numpy as np
-from matplotlib.axes import Axes
 
 from course_lib.display import (
     EXACT,
@@ -17,13 +16,13 @@ from course_lib.display import (
     panels,
     redrawn,
 )
+from course_lib.display.style import tint
 from course_lib.samplers import bayesnet, independent
 from course_lib.samplers._densities import LogDensity, Proposal
 from course_lib.samplers.bayesnet import BayesNet
 from course_lib.samplers.examples import NormalMixture
 from course_lib.views import network
-
-Span = tuple[float, float]
+from course_lib.views.histogram import Span, histogram
 
 DOT = {"marker": "o", "ls": "", "ms": 2.6, "mew": 0}
 KEY_DOT = DOT | {"ms": 6}
@@ -43,7 +42,7 @@ def envelope(log_density: LogDensity, span: Span, n: int = 40_000, shown: int = 
     right.locator_params(steps=(1, 2, 5, 10))
     curves = {"target p": {"color": EXACT}, "envelope Mq": {"color": PROPOSED}}
     points = {"kept": KEY_DOT | {"color": SAMPLED}, "rejected": KEY_DOT | {"color": REJECTED}}
-    legend_below(figure, curves | points | {"p above Mq": network.tint(EXACT, 0.3)})
+    legend_below(figure, curves | points | {"p above Mq": tint(EXACT, 0.3)})
 
     @redrawn(figure)
     def draw(proposal: Proposal, m: float, rng: int) -> None:
@@ -52,13 +51,13 @@ def envelope(log_density: LogDensity, span: Span, n: int = 40_000, shown: int = 
         roof = m * np.exp(proposal.logpdf(x))
         height = run.u[:shown] * m * np.exp(proposal.logpdf(first))
         low = p > roof * (1 + independent.ROUNDING)
-        left.fill_between(x, np.minimum(p, roof), p, color=network.tint(EXACT, 0.3), lw=0)
+        left.fill_between(x, np.minimum(p, roof), p, color=tint(EXACT, 0.3), lw=0)
         left.plot(first[~kept], height[~kept], color=REJECTED, alpha=0.6, **DOT)
         left.plot(first[kept], height[kept], color=SAMPLED, **DOT)
         left.plot(x, roof, color=PROPOSED, lw=2.2)
         left.plot(x, p, color=EXACT)
         left.set_title(f"M = {m:g}: the envelope {'dips below' if low.any() else 'covers'} p")
-        _histogram(right, run.draws, None, span)
+        histogram(right, run.draws, span, 60)
         right.plot(x, _area_one(x, p), color=EXACT)
         if low.any() and roof.any():
             right.plot(x, _area_one(x, np.minimum(p, roof)), "--", color=PROPOSED)
@@ -97,7 +96,7 @@ def proposal_width(log_density: LogDensity, span: Span) -> Callable:
         below.plot(run.draws, run.weights, color=SAMPLED, **DOT)
         below.plot(run.draws[heavy], run.weights[heavy], color=SAMPLED, **DOT | {"ms": 5})
         below.set_title(f"{n:,} draws have ESS {run.ess:,.0f} ({run.ess / n:.1%})")
-        _histogram(right, run.draws, run.weights, span)
+        histogram(right, run.draws, span, 60, run.weights)
         right.plot(x, p, color=EXACT)
         right.set_title(f"Weighted histogram, mean {run.weights @ run.draws:.2f}".replace("-", "−"))
 
@@ -221,9 +220,3 @@ def _score(estimates: np.ndarray, exact: float) -> str:
 
 def _area_one(x: np.ndarray, heights: np.ndarray) -> np.ndarray:
     return heights / np.trapezoid(heights, x)
-
-
-def _histogram(ax: Axes, draws: np.ndarray, weights: np.ndarray | None, span: Span) -> None:
-    totals, edges = np.histogram(draws, 60, span, weights=weights)
-    heights = totals / ((totals.sum() or 1) * (edges[1] - edges[0]))
-    ax.stairs(heights, edges, color=SAMPLED, fill=True, alpha=0.75)

@@ -5,11 +5,11 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection, PolyCollection
-from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 from matplotlib.patches import Circle
 
 from course_lib.display import EXACT, GROUPS, MUTED, literal, panels
+from course_lib.display.style import tint
 from course_lib.samplers.markov import MarkovChain
 
 MOST_DRAWN = 6
@@ -52,7 +52,7 @@ def draw_states(ax: Axes, states: Sequence, colours: Sequence[str], dashed: Sequ
     for z, name, colour, broken in zip(
         _places(len(states)), short_names(states), colours, dashed, strict=True
     ):
-        fill = "white" if broken else tuple(0.65 + 0.35 * np.array(to_rgb(colour)))
+        fill = "white" if broken else tint(colour, 0.35)
         edge = (0, (2, 1.2)) if broken else "-"
         ax.add_artist(Circle((z.real, z.imag), RADIUS, fc=fill, ec=colour, lw=2, ls=edge, zorder=3))
         size = 12 if len(name) < 3 else 9.5

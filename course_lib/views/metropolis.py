@@ -25,8 +25,7 @@ from course_lib.display import (
 from course_lib.display.pictures import DPI
 from course_lib.samplers import diagnostics, metropolis
 from course_lib.samplers.metropolis import LogDensity
-
-Span = tuple[float, float]
+from course_lib.views.histogram import Span, histogram
 
 
 def flows(p: pd.Series, q: pd.DataFrame) -> Figure:
@@ -132,7 +131,7 @@ def step_sizes(
     def draw(sigma: float, n: int, rng: int) -> None:
         run = metropolis.sample(log_density, start, n, sigma, burn_in=0, rng=rng)
         chain = np.atleast_3d(run.draws)[0, :, coordinate]
-        tallest = _histogram(ax["histogram"], chain, span)
+        tallest = histogram(ax["histogram"], chain, span)
         # The axis grows only by doubling, so that it mostly holds still while a slider moves.
         ax["histogram"].set_ylim(0, top * 2 ** np.ceil(np.log2(max(1, tallest / top))))
         ax["histogram"].plot(z, p, color=EXACT)
@@ -171,7 +170,7 @@ def side_by_side(
         top.set(
             title=f"σ = {sigma:g}\n{run.accepted.mean():.0%} accepted", ylim=span, xlabel="step"
         )
-        _histogram(bottom, run.draws[0], span)
+        histogram(bottom, run.draws[0], span)
         bottom.plot(z, p, color=EXACT, lw=1.3)
         bottom.set(xlabel="z", ylim=(0, 1.4 * p.max()))
     axes[0, 0].set_ylabel("z")
@@ -223,7 +222,7 @@ def several_chains(log_density: LogDensity, span: Span, n: int = 2000) -> Callab
             left.plot(range(0, n, every), chain[::every], color=colour, lw=0.8)
             left.plot(0, starts[c], color=colour, zorder=3, **start)
         kept = draws[:, burn_in:]
-        _histogram(right, kept, span, orientation="horizontal")
+        histogram(right, kept, span, orientation="horizontal")
         right.plot(p, z, color=EXACT)
         row = diagnostics.summary(kept).iloc[0]
         left.set_title(f"{len(starts)} chains: R-hat = {row['rhat']:.3f}, ESS = {row['ess']:,.0f}")
@@ -287,14 +286,6 @@ def _find_span(log_density: LogDensity, start: Any, coordinate: int) -> Span:
 
 def _shares(amounts: np.ndarray) -> str:
     return ", ".join(f"{share:.0%}" for share in amounts / amounts.sum())
-
-
-def _histogram(ax: Axes, draws: np.ndarray, span: Span, **look: Any) -> float:
-    """Draw the density of the draws within the span, and return its greatest height."""
-    counts, edges = np.histogram(draws, 75, span)
-    heights = counts / (max(counts.sum(), 1) * (edges[1] - edges[0]))
-    ax.stairs(heights, edges, color=SAMPLED, fill=True, alpha=0.75, **look)
-    return heights.max()
 
 
 def _trace(ax: Axes, chain: np.ndarray, colour: str) -> None:

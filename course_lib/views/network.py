@@ -7,22 +7,17 @@ from unicodedata import east_asian_width
 import matplotlib as mpl
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 from matplotlib.patches import FancyArrowPatch
 from matplotlib.text import Text
 
 from course_lib.display import EXACT, GROUPS, MUTED, SAMPLED, literal, panels
+from course_lib.display.style import tint
 from course_lib.samplers._checks import count
 from course_lib.samplers.bayesnet import BayesNet
 
 MOST_NODES = 150
 MOST_ROWS, MOST_COLUMNS = 12, 6  # a larger table is left out of the picture
-
-
-def tint(colour: str, strength: float = 0.25) -> tuple[float, ...]:
-    """A pale, opaque version of a colour, on which black text reads well."""
-    return tuple(1 - strength * (1 - level) for level in to_rgb(colour))
 
 
 # How a node's box looks.

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import gammaln, logsumexp, multigammaln
 
+from course_lib.samplers._estimate import coassignment
 from course_lib.samplers.gmm._defaults import choose_prior
 from course_lib.samplers.gmm._inputs import Points, read_points
 from course_lib.samplers.gmm._numerics import cholesky, statistics
@@ -29,7 +30,7 @@ class Exact:
     def coassignment(self) -> pd.DataFrame:
         """P(z_i = z_j | x) for every pair of complete rows."""
         z, index = self.assignments, self.points.index[self.points.complete]
-        return pd.DataFrame([self.probabilities @ (z == z_i[:, None]) for z_i in z.T], index, index)
+        return pd.DataFrame(coassignment(z, self.probabilities), index, index)
 
     def __repr__(self) -> str:
         return f"All {len(self.assignments):,} assignments with {self.points.describe()}."

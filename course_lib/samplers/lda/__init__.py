@@ -3,9 +3,9 @@
 `model` holds the formulas, `sampler` the chain, and `topics` what is read off its draws.
 """
 
+from course_lib.samplers._estimate import coassignment
 from course_lib.samplers.lda.model import (
     Posterior,
-    coassignment,
     conditional,
     count_tables,
     exact,

@@ -15,6 +15,7 @@ from scipy.special import gammaln, logsumexp
 
 from course_lib.data import Corpus
 from course_lib.samplers._checks import by_name, count, fits_in_memory, positive
+from course_lib.samplers._estimate import coassignment
 from course_lib.samplers._progress import blocks
 
 MOST_TOPICS = 10_000
@@ -105,13 +106,6 @@ def exact(corpus: Corpus, k: int, alpha: ArrayLike = 0.1, beta: ArrayLike = 0.01
     )
     log_evidence = float(logsumexp(scores))
     return Posterior(assignments, np.exp(scores - log_evidence), log_evidence)
-
-
-def coassignment(draws: ArrayLike, weights: Array | None = None) -> Array:
-    """How often tokens i and j share a topic, shape (N, N), among draws of shape (draw, N)."""
-    z = np.atleast_2d(draws)
-    fits_in_memory("The co-assignment matrix", z.shape[1] ** 2, "Pass only some of the tokens.")
-    return np.array([np.average(z == z_i[:, None], axis=0, weights=weights) for z_i in z.T])
 
 
 def checked(corpus: Corpus, k: int, alpha: ArrayLike, beta: ArrayLike) -> tuple[int, Array, Array]:

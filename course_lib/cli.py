@@ -4,7 +4,7 @@ import argparse
 import sys
 from pathlib import Path
 
-from course_lib.running import NotebookError, lessons
+from course_lib.publish.running import NotebookError, lessons
 
 STUDENT_FOLDER = Path("from-dice-to-topics")
 
@@ -71,15 +71,15 @@ def lab(options: argparse.Namespace) -> None:
 
 
 def handouts(options: argparse.Namespace) -> None:
-    from course_lib.handouts import build
+    from course_lib.publish.handouts import build
 
     index = build(options.notebooks or lessons(), options.out, solutions=not options.no_solutions)
     print(f"Open {index}")
 
 
 def figures(options: argparse.Namespace) -> None:
-    from course_lib.refresh import write_figures
-    from course_lib.views.animation import write_animation
+    from course_lib.publish.animation import write_animation
+    from course_lib.publish.refresh import write_figures
 
     options.out.mkdir(parents=True, exist_ok=True)
     written = [path for lesson in lessons() for path in write_figures(lesson, options.out)]
@@ -88,7 +88,7 @@ def figures(options: argparse.Namespace) -> None:
 
 
 def refresh(options: argparse.Namespace) -> None:
-    from course_lib.refresh import refresh as refresh_one
+    from course_lib.publish.refresh import refresh as refresh_one
 
     if not options.notebooks and not in_checkout():
         raise NotebookError("Name the notebooks to refresh: course refresh PATH.ipynb")

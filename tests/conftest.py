@@ -4,7 +4,7 @@ from decimal import Decimal
 import matplotlib
 import pytest
 
-from course_lib.running import lessons, read
+from course_lib.publish.running import lessons, read
 
 matplotlib.use("Agg")
 

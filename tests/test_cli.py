@@ -3,7 +3,7 @@ from nbformat.v4 import new_code_cell, new_notebook
 from PIL import Image
 
 from course_lib import cli
-from course_lib.running import lessons, read
+from course_lib.publish.running import lessons, read
 
 EXPLORER = """
 import sys

@@ -15,9 +15,9 @@ MAY_IMPORT = {
     "data": set(),
     "samplers": {"data"},
     "display": set(),
-    "handouts": {"display", "running"},
     "views": {"data", "samplers", "display"},
     "exercises": {"data", "samplers", "display"},
+    "publish": {"data", "samplers", "display", "views", "exercises"},
 }
 
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 from scipy.special import logsumexp
 
-from course_lib.samplers._checks import log_function
+from course_lib.samplers._common import log_function
 
 LogDensity = Callable[[np.ndarray], Any]
 

@@ -6,9 +6,6 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
-
-from course_lib.samplers._checks import fits_in_memory
 
 
 @dataclass(frozen=True, repr=False)
@@ -58,13 +55,6 @@ def std_error(variance: np.ndarray | float, surprise: np.ndarray | float) -> np.
     never hit: that gets 0 ± 1.4/n, so that two errors reach 3/n, the classical 95% bound.
     """
     return np.hypot(np.sqrt(variance), math.sqrt(2) * surprise)
-
-
-def coassignment(draws: ArrayLike, weights: np.ndarray | None = None) -> np.ndarray:
-    """How often items i and j share a label, shape (N, N), among draws of shape (draw, N)."""
-    z = np.atleast_2d(draws)
-    fits_in_memory("The co-assignment matrix", z.shape[1] ** 2, "Pass only some of the tokens.")
-    return np.array([np.average(z == z_i[:, None], axis=0, weights=weights) for z_i in z.T])
 
 
 def summary_html(rows: dict[str, str]) -> str:

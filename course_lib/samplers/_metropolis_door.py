@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numba.extending import is_jitted
 
-from course_lib.samplers._checks import by_name, count, log_function
+from course_lib.samplers._common import by_name, count, log_function
 
 CURE = "Outside the support, a log density should return -inf."
 

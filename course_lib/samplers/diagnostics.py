@@ -13,7 +13,7 @@ import pandas as pd
 from arviz_stats.base import array_stats
 from numpy.typing import ArrayLike
 
-from course_lib.samplers._checks import count
+from course_lib.samplers._common import count
 
 FEWEST_DRAWS = 20
 

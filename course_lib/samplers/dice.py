@@ -9,8 +9,7 @@ from numba import njit
 from numpy.random import Generator
 from numpy.typing import ArrayLike
 
-from course_lib.samplers._checks import Seed, count
-from course_lib.samplers._progress import blocks
+from course_lib.samplers._common import Seed, blocks, count
 
 START = (1, 2)
 MAX_DRAWS = 100_000_000

@@ -8,7 +8,7 @@ from numba import njit
 from numpy.typing import ArrayLike
 from scipy.special import ndtr
 
-from course_lib.samplers._checks import Seed
+from course_lib.samplers._common import Seed
 from course_lib.samplers.bayesnet import BayesNet
 
 

@@ -12,8 +12,7 @@ from numpy.random import Generator
 from scipy.sparse import csgraph, csr_array
 
 from course_lib.samplers import _chain_input
-from course_lib.samplers._checks import Seed, count, fits_in_memory, positive
-from course_lib.samplers._progress import blocks
+from course_lib.samplers._common import Seed, blocks, count, fits_in_memory, positive
 
 
 class MarkovChain:

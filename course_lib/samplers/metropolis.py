@@ -15,8 +15,7 @@ from scipy.special import softmax
 
 from course_lib.samplers import _metropolis_door as door
 from course_lib.samplers import diagnostics
-from course_lib.samplers._checks import Seed, by_name, count, fits_in_memory, positive
-from course_lib.samplers._progress import blocks
+from course_lib.samplers._common import Seed, blocks, by_name, count, fits_in_memory, positive
 
 LogDensity = Callable[[Any], Any]
 

@@ -4,8 +4,8 @@ import statistics
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from course_lib.handouts import build
-from course_lib.running import lessons
+from course_lib.publish.handouts import build
+from course_lib.publish.running import lessons
 from tests.benchmarks.harness import timed
 from tests.browser.chromium import chromium
 from tests.browser.handout_checks import opened

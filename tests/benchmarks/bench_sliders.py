@@ -7,7 +7,7 @@ from pathlib import Path
 
 import nbformat
 
-from course_lib.running import lessons, read
+from course_lib.publish.running import lessons, read
 from tests.browser import lab
 from tests.browser.chromium import chromium
 

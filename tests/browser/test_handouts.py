@@ -5,8 +5,8 @@ from urllib.parse import unquote
 
 import pytest
 
-from course_lib.handouts import build
-from course_lib.running import lessons, read
+from course_lib.publish.handouts import build
+from course_lib.publish.running import lessons, read
 from tests.browser.handout_checks import CUT_OFF, TOO_WIDE, opened, picture, slides, toggle
 
 LESSONS = lessons()

@@ -2,9 +2,9 @@
 
 import pytest
 
-from course_lib.handouts import build
+from course_lib.publish.handouts import build
 from tests.browser.handout_checks import CUT_OFF, TOO_WIDE, opened, picture, slides, toggle
-from tests.handouts.made import code, save
+from tests.publish.handouts.made import code, save
 
 FOLD = '<details class="{}">\n<summary>{}</summary>\n\n{}\n\n</details>\n\n'.format
 LONG_CODE = "\n".join(f"line_{i} = {i}" for i in range(70))

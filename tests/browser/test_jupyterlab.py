@@ -7,7 +7,7 @@ import urllib.request
 import pytest
 from playwright.sync_api import expect
 
-from course_lib.running import lessons
+from course_lib.publish.running import lessons
 from tests.browser import lab
 
 SOON = {"timeout": 60_000}

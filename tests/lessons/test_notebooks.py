@@ -8,8 +8,8 @@ import pytest
 from nbformat.v4 import new_code_cell
 
 from course_lib import exercises
-from course_lib.refresh import write_figures
-from course_lib.running import lessons, read, run
+from course_lib.publish.refresh import write_figures
+from course_lib.publish.running import lessons, read, run
 
 each_lesson = pytest.mark.parametrize("path", lessons(), ids=lambda path: path.name[:2])
 

@@ -10,8 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.random import Generator
 
-from course_lib.samplers._checks import Seed, count, fits_in_memory
-from course_lib.samplers._progress import blocks
+from course_lib.samplers._common import Seed, blocks, count, fits_in_memory
 from course_lib.samplers.bayesnet._network import Assignment, BayesNet, Node
 from course_lib.samplers.bayesnet._samples import WeightedSamples
 

@@ -9,8 +9,8 @@ import math
 import numpy as np
 import pandas as pd
 
+from course_lib.samplers._common import blocks
 from course_lib.samplers._estimate import shares
-from course_lib.samplers._progress import blocks
 from course_lib.samplers.bayesnet._network import Assignment, BayesNet, Node
 
 Factor = tuple[list[Node], np.ndarray]

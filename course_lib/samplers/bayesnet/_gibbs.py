@@ -4,8 +4,7 @@ import numpy as np
 import pandas as pd
 from numpy.random import Generator
 
-from course_lib.samplers._checks import Seed, count
-from course_lib.samplers._progress import blocks
+from course_lib.samplers._common import Seed, blocks, count
 from course_lib.samplers.bayesnet._ancestral import checked_budget, draw_weighted
 from course_lib.samplers.bayesnet._network import Assignment, BayesNet, Node
 from course_lib.samplers.bayesnet._samples import Chain

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from course_lib.samplers._checks import by_name, count
+from course_lib.samplers._common import by_name, count
 
 Node = Hashable
 Assignment = Mapping[Any, Any]  # node -> state

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from course_lib.samplers._progress import blocks
+from course_lib.samplers._common import blocks
 from course_lib.samplers.gmm import steps
 from course_lib.samplers.gmm._inputs import Points, read_points, read_prior
 from course_lib.samplers.gmm._numerics import one_hot, statistics

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import gammaln, logsumexp, multigammaln
 
-from course_lib.samplers._estimate import coassignment
+from course_lib.samplers._common import coassignment
 from course_lib.samplers.gmm._defaults import choose_prior
 from course_lib.samplers.gmm._inputs import Points, read_points
 from course_lib.samplers.gmm._numerics import cholesky, statistics

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_complex_dtype, is_numeric_dtype
 
-from course_lib.samplers._checks import count, fits_in_memory, positive
+from course_lib.samplers._common import count, fits_in_memory, positive
 from course_lib.samplers.gmm.steps import Mixture, Prior
 
 MOST_COMPONENTS = MOST_COLUMNS = 1_000

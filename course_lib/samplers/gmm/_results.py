@@ -12,8 +12,7 @@ from pandas.api.types import is_list_like
 from scipy.optimize import linear_sum_assignment
 
 from course_lib.samplers import diagnostics
-from course_lib.samplers._checks import fits_in_memory
-from course_lib.samplers._progress import blocks
+from course_lib.samplers._common import blocks, fits_in_memory
 from course_lib.samplers.gmm import steps
 from course_lib.samplers.gmm._inputs import Points
 from course_lib.samplers.gmm._numerics import cholesky

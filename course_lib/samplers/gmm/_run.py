@@ -7,8 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from course_lib.samplers._checks import Seed, count, fits_in_memory, positive
-from course_lib.samplers._progress import blocks
+from course_lib.samplers._common import Seed, blocks, count, fits_in_memory, positive
 from course_lib.samplers.gmm import steps
 from course_lib.samplers.gmm._defaults import STARTS, choose_prior, random_starts
 from course_lib.samplers.gmm._inputs import Points, read_points, read_prior, read_start

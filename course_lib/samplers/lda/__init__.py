@@ -3,7 +3,7 @@
 `model` holds the formulas, `sampler` the chain, and `topics` what is read off its draws.
 """
 
-from course_lib.samplers._estimate import coassignment
+from course_lib.samplers._common import coassignment
 from course_lib.samplers.lda.model import (
     Posterior,
     conditional,

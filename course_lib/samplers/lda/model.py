@@ -14,9 +14,14 @@ from numpy.typing import ArrayLike
 from scipy.special import gammaln, logsumexp
 
 from course_lib.data import Corpus
-from course_lib.samplers._checks import by_name, count, fits_in_memory, positive
-from course_lib.samplers._estimate import coassignment
-from course_lib.samplers._progress import blocks
+from course_lib.samplers._common import (
+    blocks,
+    by_name,
+    coassignment,
+    count,
+    fits_in_memory,
+    positive,
+)
 
 MOST_TOPICS = 10_000
 MOST_ASSIGNMENTS = 2**20

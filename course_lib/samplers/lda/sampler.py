@@ -9,8 +9,7 @@ from numpy import ndarray as Array
 from numpy.typing import ArrayLike
 
 from course_lib.data import Corpus
-from course_lib.samplers._checks import Seed, count, fits_in_memory
-from course_lib.samplers._progress import blocks
+from course_lib.samplers._common import Seed, blocks, count, fits_in_memory
 from course_lib.samplers.lda.model import checked, count_tables, log_joint, token_documents
 from course_lib.samplers.lda.topics import Fit
 

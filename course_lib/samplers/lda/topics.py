@@ -9,8 +9,7 @@ from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 
 from course_lib.data import Corpus
-from course_lib.samplers._checks import count
-from course_lib.samplers._progress import blocks
+from course_lib.samplers._common import blocks, count
 from course_lib.samplers.lda.model import count_tables, token_documents
 
 

@@ -8,10 +8,10 @@ from pathlib import Path
 from jupyter_core.utils import ensure_event_loop
 from tqdm import tqdm
 
-from course_lib import running
-from course_lib.handouts import folder, pages
-from course_lib.handouts.chapter import Chapter, as_chapter
-from course_lib.running import NotebookError
+from course_lib.publish import running
+from course_lib.publish.handouts import folder, pages
+from course_lib.publish.handouts.chapter import Chapter, as_chapter
+from course_lib.publish.running import NotebookError
 
 MOST_KERNELS = 4
 

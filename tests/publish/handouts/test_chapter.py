@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 from nbformat.v4 import new_markdown_cell, new_output, new_raw_cell
 
 from course_lib.display.explorer import FRAMES_TYPE
-from course_lib.handouts.chapter import WIDGET_TYPE, as_chapter
-from course_lib.handouts.markup import parse
-from tests.handouts.made import code, notebook
+from course_lib.publish.handouts.chapter import WIDGET_TYPE, as_chapter
+from course_lib.publish.handouts.markup import parse
+from tests.publish.handouts.made import code, notebook
 
 PICTURE = base64.b64encode(b"some pixels").decode()
 

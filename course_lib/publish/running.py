@@ -22,7 +22,7 @@ class NotebookError(Exception):
 
 def lessons() -> list[Path]:
     """The course's notebooks: inside the package when installed, beside it in a checkout."""
-    package = Path(__file__).parent
+    package = Path(__file__).parents[1]
     return sorted(package.glob("notebooks/*.ipynb")) or sorted(
         package.parent.glob("notebooks/*.ipynb")
     )

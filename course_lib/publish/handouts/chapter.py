@@ -16,10 +16,10 @@ from nbformat import NotebookNode
 from tqdm import tqdm
 
 from course_lib.display.explorer import FRAMES_TYPE
-from course_lib.handouts.folder import Entry
-from course_lib.handouts.markup import from_html, from_markdown, listing, parse
-from course_lib.handouts.templates import render
-from course_lib.running import TERMINAL_COLOURS
+from course_lib.publish.handouts.folder import Entry
+from course_lib.publish.handouts.markup import from_html, from_markdown, listing, parse
+from course_lib.publish.handouts.templates import render
+from course_lib.publish.running import TERMINAL_COLOURS
 
 IMAGE_TYPES = ("image/svg+xml", "image/png", "image/jpeg", "image/gif", "image/webp")
 WIDGET_TYPE = "application/vnd.jupyter.widget-view+json"

@@ -8,9 +8,9 @@ from urllib.parse import quote, unquote
 
 from bs4 import Tag
 
-from course_lib.handouts.chapter import Chapter
-from course_lib.handouts.folder import Entry
-from course_lib.handouts.templates import render
+from course_lib.publish.handouts.chapter import Chapter
+from course_lib.publish.handouts.folder import Entry
+from course_lib.publish.handouts.templates import render
 
 MATHJAX = files("mathjax") / "static/mathjax/es5/tex-svg-full.js"
 

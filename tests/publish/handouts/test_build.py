@@ -4,11 +4,11 @@ from urllib.parse import unquote
 
 import pytest
 
-from course_lib import running
 from course_lib.cli import main
-from course_lib.handouts import build
-from course_lib.handouts.markup import parse
-from tests.handouts.made import code, save
+from course_lib.publish import running
+from course_lib.publish.handouts import build
+from course_lib.publish.handouts.markup import parse
+from tests.publish.handouts.made import code, save
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import nbformat
 
-from course_lib import running
+from course_lib.publish import running
 
 
 def refresh(path: Path) -> bool:

@@ -1,0 +1,3 @@
+from course_lib.exercises.checker import Exercise
+
+EXERCISES: dict[str, Exercise] = {}

@@ -2,6 +2,7 @@
 
 import html
 from collections.abc import Callable, Collection, Iterator, Sequence
+from functools import cached_property
 from numbers import Real
 from time import perf_counter
 from typing import Any
@@ -10,6 +11,7 @@ import numba
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from scipy.special import softmax
 
 from course_lib.data.progress import progress
 
@@ -33,6 +35,25 @@ class Result:
     def _repr_html_(self) -> str:
         table = self.summary().to_html(max_rows=20, border=0)
         return f'<div class="tex2jax_ignore"><p>{html.escape(self.headline())}</p>{table}</div>'
+
+
+class Weighted:
+    """What any sample with `log_weights` can say about them."""
+
+    log_weights: np.ndarray
+
+    @cached_property
+    def weights(self) -> np.ndarray:
+        """The weights divided by their sum, or all 0 if no draw has any weight."""
+        if np.all(self.log_weights == -np.inf):
+            return np.zeros(len(self.log_weights))
+        return softmax(self.log_weights)
+
+    @property
+    def ess(self) -> float:
+        """Kish's effective sample size, (Σw)² / Σw²."""
+        w = self.weights
+        return float(w.sum() ** 2 / (w @ w)) if w.any() else 0.0
 
 
 def withhold(table: pd.DataFrame, reasons: Sequence[str]) -> pd.DataFrame:

@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -29,23 +28,6 @@ def shares(log_weights: np.ndarray) -> np.ndarray:
         return np.zeros(len(log_weights))
     weights = np.exp(log_weights - log_weights.max())
     return weights / weights.sum()
-
-
-class Weighted:
-    """What any sample with `log_weights` can say about them."""
-
-    log_weights: np.ndarray
-
-    @cached_property
-    def weights(self) -> np.ndarray:
-        """Each draw's share of the total weight. The raw weights are exp(log_weights)."""
-        return shares(self.log_weights)
-
-    @property
-    def ess(self) -> float:
-        """Kish's effective sample size, (Σw)² / Σw²."""
-        w = self.weights
-        return float(w.sum() ** 2 / (w @ w)) if w.any() else 0.0
 
 
 def std_error(variance: np.ndarray | float, surprise: np.ndarray | float) -> np.ndarray:

@@ -14,9 +14,9 @@ import numpy as np
 from numpy.random import Generator
 
 from course_lib.samplers import _densities
-from course_lib.samplers._common import Seed, blocks, count, fits_in_memory, positive
+from course_lib.samplers._common import Seed, Weighted, blocks, count, fits_in_memory, positive
 from course_lib.samplers._densities import LogDensity, Probes, Proposal, point
-from course_lib.samplers._estimate import Estimate, Weighted, shares, std_error, summary_html
+from course_lib.samplers._estimate import Estimate, shares, std_error, summary_html
 
 Function = Callable[[np.ndarray], Any]
 

@@ -8,7 +8,8 @@ import pandas as pd
 from scipy.special import expit
 
 from course_lib.samplers import diagnostics
-from course_lib.samplers._estimate import Weighted, std_error, summary_html
+from course_lib.samplers._common import Weighted
+from course_lib.samplers._estimate import std_error, summary_html
 from course_lib.samplers.bayesnet._network import BayesNet, Node
 
 BATCHES = 2_000  # a longer chain is averaged in batches before its autocorrelation is measured

@@ -32,7 +32,10 @@ class Corpus:
     def from_tokens(cls, lists: Iterable[Iterable[str]]) -> "Corpus":
         """One list of tokens per document. Every token is kept."""
         documents = _documents(lists)
-        return cls(*_encode(documents.index, documents), documents.index)
+        words, offsets, vocabulary = _encode(documents.index, documents)
+        if not vocabulary:
+            raise ValueError("The documents hold no words.")
+        return cls(words, offsets, vocabulary, documents.index)
 
     @classmethod
     def from_texts(
@@ -56,6 +59,8 @@ class Corpus:
         originals = ["" if pd.isna(text) else text for text in documents]
         stop = stop_set(stop_words) | stop_set(extra_stop_words)
         words, offsets, vocabulary = _encode(documents.index, map(tokenizer, map(nfc, originals)))
+        if not vocabulary:
+            raise ValueError("The documents hold no words. Check the column, or the tokenizer.")
 
         df, ranks = np.zeros(len(vocabulary), int), np.empty_like(words)
         for start, end in pairwise(offsets):
@@ -81,6 +86,29 @@ class Corpus:
             new_id[words], offsets, vocabulary, documents.index, originals, tokenizer, ranks
         )
         return whole._select(keep)
+
+    def encode(self, texts: Iterable[str] | Iterable[Iterable[str]] | pd.DataFrame) -> "Corpus":
+        """New texts, or lists of tokens, over this vocabulary. Unknown words are dropped."""
+        documents = _documents(texts)
+        originals = None
+        lists: Iterable[Any] = documents
+        if all(isinstance(text, str) for text in documents.dropna()):
+            if self.texts is None and len(documents):
+                raise TypeError("This corpus was made from tokens, so pass lists of tokens.")
+            originals = ["" if pd.isna(text) else text for text in documents]
+            lists = map(self.tokenizer, map(nfc, originals))
+        words, offsets, vocabulary = _encode(documents.index, lists)
+        new_id = pd.Index(self.vocabulary).get_indexer(vocabulary).astype(np.int32)  # -1: unknown
+        ranks = np.arange(len(words)) - np.repeat(offsets[:-1], np.diff(offsets))
+        whole = replace(
+            self,
+            words=new_id[words],
+            offsets=offsets,
+            index=documents.index,
+            texts=originals,
+            ranks=ranks.astype(np.int32),
+        )
+        return whole._select(whole.words >= 0)
 
     def __len__(self) -> int:
         return len(self.index)
@@ -157,8 +185,6 @@ def _encode(index: pd.Index, lists: Iterable[Any]) -> tuple[np.ndarray, np.ndarr
             )
         words.extend(map(ids.__getitem__, tokens))
         offsets.append(len(words))
-    if not ids:
-        raise ValueError("The documents hold no words. Check the column, or the tokenizer.")
     odd = [token for token in ids if not isinstance(token, str)]
     if odd and not all(isinstance(token, Integral) for token in ids):
         raise TypeError(

@@ -150,6 +150,32 @@ def test_every_token_is_as_likely_to_be_held_out():
     assert np.abs(np.bincount(held) - 500).max() < 5 * np.sqrt(2000 * 0.25 * 0.75)
 
 
+def test_new_texts_are_encoded_over_the_same_vocabulary():
+    corpus = Corpus.from_texts(PETS)
+    new = corpus.encode(pd.Series(["The Fish ate a cat’s hat", None, "zebra"], index=[7, 7, 2]))
+    assert documents(new) == [["fish", "cat"], [], []]
+    assert (new.words.tolist(), new.words.dtype) == ([2, 0], np.int32)
+    assert new.vocabulary == corpus.vocabulary
+    assert list(new.index) == [7, 7, 2]
+    assert located(new, 0) == ["Fish", "cat"]
+    assert documents(corpus.encode([""])) == [[]]
+    assert len(corpus.encode([])) == 0
+
+
+def test_encoding_its_own_texts_gives_the_corpus_back():
+    speeches = data.load("sotu").iloc[::100]
+    corpus = Corpus.from_texts(speeches, tokenizer=str.split, min_df=2)
+    assert documents(corpus.encode(speeches)) == documents(corpus)
+
+
+def test_new_lists_of_tokens_are_encoded():
+    assert documents(Corpus.from_texts(PETS).encode([["dog", "Dog"], []])) == [["dog"], []]
+    numbered = Corpus.from_tokens([[2, 10]])
+    assert numbered.encode([[10, 3, 2]]).words.tolist() == [1, 0]
+    with pytest.raises(TypeError, match="pass lists of tokens"):
+        numbered.encode(["2 10"])
+
+
 def test_the_defaults_on_the_speeches():
     corpus = Corpus.from_texts(data.load("sotu"))
     vocabulary = set(corpus.vocabulary)

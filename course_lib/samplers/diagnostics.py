@@ -5,7 +5,6 @@ gives one number per dimension. The estimators are ArviZ's.
 """
 
 from collections.abc import Callable
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -13,13 +12,13 @@ import pandas as pd
 from arviz_stats.base import array_stats
 from numpy.typing import ArrayLike
 
-from course_lib.samplers._common import count
+from course_lib.samplers._common import count, withhold
 
-FEWEST_DRAWS = 20
+FEWEST_DRAWS = 20  # in each chain
+FEWEST_EFFECTIVE = 400  # this limit and the next are those of Vehtari and colleagues (2021)
+LARGEST_RHAT = 1.01
 
-
-class NoDiagnosis(ValueError):
-    """The draws are valid, but they cannot support the diagnostic that was asked for."""
+# Public calls
 
 
 def ess(draws: ArrayLike) -> Any:
@@ -34,14 +33,10 @@ def mcse(draws: ArrayLike) -> Any:
 
 def rhat(draws: ArrayLike) -> Any:
     """Rank-normalised split R-hat: near 1 when the chains agree, above 1.01 when they do not."""
-
-    def compare(x: np.ndarray) -> float:
-        if len(x) < 2:
-            raise NoDiagnosis("R-hat compares chains, and there is only one. Run several.")
-        with np.errstate(divide="ignore", invalid="ignore"):  # halves that never move give inf
-            return array_stats.rhat(_standardised(x))
-
-    return _each_dimension(draws, compare)
+    if len(_as_chains(draws)) < 2:
+        raise NoDiagnosis("R-hat compares chains, and there is only one.", "Run several.")
+    with np.errstate(divide="ignore", invalid="ignore"):  # halves that never move give inf
+        return _each_dimension(draws, lambda x: array_stats.rhat(_standardised(x)))
 
 
 def autocorrelation(chain: ArrayLike, lags: int) -> pd.Series:
@@ -55,24 +50,40 @@ def autocorrelation(chain: ArrayLike, lags: int) -> pd.Series:
 
 
 def summary(draws: ArrayLike) -> pd.DataFrame:
-    """A row per dimension: the mean and its diagnostics, with a note where there is doubt."""
-    rows = []
+    """A row per dimension. Where `std_error` cannot be trusted it is NaN, and `note` says why."""
+    rows, reasons = [], []
     for x in np.moveaxis(np.atleast_3d(_as_chains(draws)), 2, 0):
-        size, r, note = np.nan, np.nan, ""
-        try:
-            size = ess(x)
-            with suppress(NoDiagnosis):
-                r = rhat(x)
-        except NoDiagnosis as reason:
-            note = str(reason)
-        if r > 1.01:
-            note = "The chains disagree."
-        elif size < 400:
-            note = "Too few effective draws to trust the error."
+        size, r, reason = _diagnose(x)
         sd = x.std(ddof=1) if x.size > 1 else np.nan
-        rows.append((x.mean(), sd / np.sqrt(size), sd, np.round(size, 1), r, note))
-    table = pd.DataFrame(rows, columns=["mean", "std_error", "sd", "ess", "rhat", "note"])
-    return table if any(table["note"]) else table.drop(columns="note")
+        low, high = np.quantile(x, [0.05, 0.95])
+        rows.append((x.mean(), sd / np.sqrt(size), sd, low, high, round(size, 1), r))
+        reasons.append(reason)
+    table = pd.DataFrame(rows, columns=["mean", "std_error", "sd", "5%", "95%", "ess", "rhat"])
+    return withhold(table, reasons)
+
+
+# Checks
+
+
+class NoDiagnosis(ValueError):
+    """The draws are valid, but cannot support a diagnostic. It holds the reason, then the cure."""
+
+    def __str__(self) -> str:
+        return " ".join(self.args)
+
+
+def _diagnose(x: np.ndarray) -> tuple[float, float, str]:
+    """ESS, R-hat and the reason for doubt, if there is one, for draws of shape (chain, draw)."""
+    try:
+        size = ess(x)
+    except NoDiagnosis as error:
+        return np.nan, np.nan, error.args[0]
+    r = rhat(x) if len(x) > 1 else np.nan
+    if r > LARGEST_RHAT:
+        return size, r, "The chains disagree."
+    if size < FEWEST_EFFECTIVE:
+        return size, r, f"Too few effective draws ({int(size)})."
+    return size, r, ""
 
 
 def _each_dimension(draws: ArrayLike, diagnose: Callable[[np.ndarray], Any]) -> Any:
@@ -104,11 +115,15 @@ def _as_chains(draws: ArrayLike) -> np.ndarray:
 
 def _standardised(x: np.ndarray) -> np.ndarray:
     """ArviZ gives full ESS to a chain whose range is tiny or zero, so rescale or refuse."""
-    if x.shape[1] < FEWEST_DRAWS:
+    chains, length = x.shape
+    if chains > length:
         raise NoDiagnosis(
-            f"Too few draws to diagnose: {x.shape[1]} per chain, where {FEWEST_DRAWS} are needed. "
-            "The layout is (chain, draw)."
+            "More chains than draws. Are the axes swapped?",
+            f"The shape was read as {chains:,} chains of length {length:,}. If the draws come "
+            "first, as in emcee, pass np.swapaxes(draws, 0, 1). If not, run longer chains.",
         )
+    if length < FEWEST_DRAWS:
+        raise NoDiagnosis(f"Too few draws ({length} per chain).", f"Make {FEWEST_DRAWS} or more.")
     if not np.ptp(x, axis=1).any():
-        raise NoDiagnosis("The draws are constant: no chain ever moved, so they show no error.")
+        raise NoDiagnosis("The draws are constant: no chain ever moved.")
     return (x - x.mean()) / np.ptp(x)

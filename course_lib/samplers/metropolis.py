@@ -45,7 +45,7 @@ class Chains:
     def summary(self) -> pd.DataFrame:
         """Each coordinate's mean, with its standard error, ESS and R-hat."""
         table = diagnostics.summary(self.draws)
-        table.insert(5, "acceptance", self.accepted.mean())
+        table.insert(7, "acceptance", self.accepted.mean())
         return table if self.names is None else table.set_axis(self.names)
 
     def __repr__(self) -> str:

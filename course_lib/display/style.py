@@ -36,8 +36,8 @@ STYLE: dict[Any, Any] = {
     "figure.facecolor": "white",
     "figure.constrained_layout.h_pad": 0.07,
     "figure.constrained_layout.w_pad": 0.07,
-    "font.size": 11,
-    "axes.titlesize": 12,
+    "font.size": 12,
+    "axes.titlesize": 12.5,
     "axes.titley": 1.0,  # a fixed height saves a search for overlaps at every draw
     "axes.titlepad": 8,
     "axes.spines.top": False,

@@ -20,7 +20,7 @@ def write_animation(path: Path) -> None:
 
 
 def _with_slider(picture: Image.Image, position: int) -> Image.Image:
-    figure, ax = panels(size=(9, 0.5))
+    figure, ax = panels(size=(8.4, 0.5))
     ax.plot([0, len(SIGMAS) - 1], [0, 0], color=MUTED, lw=4, solid_capstyle="round")
     ax.plot(position, 0, "o", color=SAMPLED, ms=16)
     ax.text(-1, 0, "σ", va="center", size=14)

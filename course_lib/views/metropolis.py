@@ -1,5 +1,6 @@
 """The figures of lesson 4. Those that return a drawing function are for an Explorer."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from itertools import combinations
 from typing import Any
@@ -32,7 +33,7 @@ def flows(p: pd.Series, q: pd.DataFrame) -> Figure:
     """For each pair of states, the two proposed flows and the part of each that is accepted."""
     proposed = q.mul(p, axis=0)
     pairs = list(combinations(p.index, 2))
-    figure, axes = panels(1, len(pairs), size=(9, 3.3), sharey=True, squeeze=False)
+    figure, axes = panels(1, len(pairs), size=(7.6, 3.3), sharey=True, squeeze=False)
     for ax, (i, j) in zip(axes[0], pairs, strict=True):
         both = np.array([proposed.loc[i, j], proposed.loc[j, i]])
         names = [literal(f"{i} → {j}"), literal(f"{j} → {i}")]
@@ -45,10 +46,19 @@ def flows(p: pd.Series, q: pd.DataFrame) -> Figure:
     return figure
 
 
+def half_steps(steps: int) -> dict[str, float]:
+    """The values of a slider for `one_step`, so that each proposal is seen before its verdict."""
+    stages = {"propose": -0.5, "decide": 0}
+    return {f"{t}: {name}": t + back for t in range(1, steps + 1) for name, back in stages.items()}
+
+
 def one_step(log_density: LogDensity, start: float, span: Span, steps: int = 20) -> Callable:
-    """draw(sigma, step, rng): replay one step of a real chain, with its r and u."""
+    """draw(sigma, step, rng): replay one step of a real chain, with its r and u.
+
+    Step 8.5 is step 9 before its verdict.
+    """
     z, p = _curve(log_density, span)
-    figure, (left, right) = panels(1, 2, size=(9, 3.9), width_ratios=(3, 2))
+    figure, (left, right) = panels(1, 2, size=(8.4, 3.9), width_ratios=(3, 2))
     left.plot(z, p, color=EXACT)
     left.set(
         xlim=span, ylim=(0, 1.2 * p.max()), xlabel="z", ylabel="density", title="Step\nverdict"
@@ -62,10 +72,11 @@ def one_step(log_density: LogDensity, start: float, span: Span, steps: int = 20)
         for marker, colour in [("o", SAMPLED), ("D", PROPOSED), ("x", REJECTED)]
     )
     key = {"target p": {"color": EXACT}, "proposal q": {"color": PROPOSED}, "state z": here}
-    legend_below(figure, key | {"z* accepted": moved, "z* rejected": refused})
+    legend_below(figure, key | {"proposed z*": moved, "rejected": refused})
 
     @redrawn(figure)
-    def draw(sigma: float, step: int, rng: int) -> None:
+    def draw(sigma: float, step: float, rng: int) -> None:
+        decided, step = step % 1 == 0, math.ceil(step)
         run = metropolis.sample(log_density, start, step, sigma, burn_in=0, rng=rng)
         path, accepted = np.append(start, run.draws), run.accepted[0]
         proposals = run.proposals[0].clip(*span)  # one beyond the edge is marked on the edge
@@ -73,18 +84,21 @@ def one_step(log_density: LogDensity, start: float, span: Span, steps: int = 20)
         q = norm.pdf(z, now, sigma)
         left.fill_between(z, q, color=PROPOSED, alpha=0.2, lw=0)
         left.plot(z, q, color=PROPOSED, lw=1.2)
-        for x, look in [(now, here), (new, moved if accepted[-1] else refused)]:
+        for x, look in [(now, here), (new, refused if decided and not accepted[-1] else moved)]:
             left.plot([x, x], [0, np.interp(x, z, p)], color=look["color"])
             left.plot(x, np.interp(x, z, p), **look, clip_on=False)
         r, u = np.exp(min(run.log_r[0, -1], 700)), np.exp(run.log_u[0, -1])
         ratio = f"{r:.3f}" if r < 1000 else f"{r:.1g}"
-        verdict = "u < r: move" if accepted[-1] else "u > r: stay"
+        verdict = "u < r, so move." if accepted[-1] else "u > r, so stay."
+        if not decided:
+            verdict, path, accepted = "Move or stay?", path[:-1], accepted[:-1]
         left.set_title(
             f"Step {step}: from z = {now:.2f}, propose z* = {run.proposals[0, -1]:.2f}\n"
-            f"r = {ratio} and u = {u:.3f}, so {verdict}"
+            f"r = {ratio} and u = {u:.3f}. {verdict}"
         )
         right.plot(path, "o-", color=SAMPLED, ms=5, lw=1.2)
-        right.plot(np.flatnonzero(~accepted) + 1, proposals[~accepted], **refused, clip_on=False)
+        rejected = np.flatnonzero(~accepted)
+        right.plot(rejected + 1, proposals[rejected], **refused, clip_on=False)
 
     return draw
 
@@ -105,7 +119,7 @@ def step_sizes(
     if valleys and np.ndim(start):
         raise ValueError("valleys is for a density of one number. Leave it out for a vector.")
     span = span or _find_span(log_density, start, coordinate)
-    figure = Figure(figsize=(9, 4.1), dpi=DPI, layout="constrained")
+    figure = Figure(figsize=(8.4, 4.1), dpi=DPI, layout="constrained")
     rows: Any = [["histogram", "trace"], ["histogram", "mode" if valleys else "trace"]]
     ax = figure.subplot_mosaic(rows, width_ratios=(4, 5), height_ratios=(3, 1))
     z, p = (np.empty(0), np.empty(0)) if np.ndim(start) else _curve(log_density, span)
@@ -116,9 +130,9 @@ def step_sizes(
     ax["histogram"].locator_params(steps=(1, 2, 5, 10))
     ax["histogram"].locator_params(axis="x", nbins=5)  # room for long numbers
     ax["trace"].locator_params(steps=(1, 2, 5, 10))
-    exact = "exact"
+    exact = "target, scaled to this range"
     if valleys:
-        exact += f", with shares {_shares(np.bincount(np.searchsorted(valleys, z), p))}"
+        exact = f"target, whose modes hold {_percentages(np.bincount(np.searchsorted(valleys, z), p))}"
         ax["trace"].tick_params(labelbottom=False)
         ax["mode"].sharex(ax["trace"])
         peaks = pd.Series(p, index=z).groupby(np.searchsorted(valleys, z)).idxmax()
@@ -150,7 +164,7 @@ def step_sizes(
             modes = np.searchsorted(valleys, chain)
             visited[np.arange(n) * len(visited) // n, modes] = True
             time_in = np.bincount(modes, minlength=len(valleys) + 1)
-            ax["histogram"].set_title(f"Shares of the draws: {_shares(time_in)}")
+            ax["histogram"].set_title(f"In each mode: {_percentages(time_in)}")
             when, mode = visited.nonzero()
             wide = max(1.2, 330 / len(visited))
             ax["mode"].plot(when * n / len(visited), mode, "|", color=SAMPLED, ms=8, mew=wide)
@@ -190,7 +204,7 @@ def tuning(tables: Mapping[str, pd.DataFrame]) -> Figure:
         for ax, y in [(left, table["acceptance"]), (right, 1 / table["tau"])]:
             ax.plot(y, **key[name])
             ax.plot(best, y[best], "o", color=GROUPS[0], ms=9)
-    left.set(xscale="log", ylim=(0, 1), ylabel="share accepted", title="Acceptance only ever falls")
+    left.set(xscale="log", ylim=(0, 1), ylabel="acceptance rate", title="Acceptance only ever falls")
     right.set(ylim=(0, None), ylabel="ESS per step, 1/τ", title="Efficiency has a peak")
     for ax in (left, right):
         ax.set_xlabel("step size σ (log scale)")
@@ -202,14 +216,14 @@ def tuning(tables: Mapping[str, pd.DataFrame]) -> Figure:
 def several_chains(log_density: LogDensity, span: Span, n: int = 2000) -> Callable:
     """draw(sigma, starts, rng): a chain from each start, their pooled histogram, and R-hat."""
     z, p = _curve(log_density, span)
-    figure, (left, right) = panels(1, 2, size=(9, 3.9), width_ratios=(2, 1), sharey=True)
+    figure, (left, right) = panels(1, 2, size=(8.4, 3.9), width_ratios=(2, 1), sharey=True)
     left.set(xlim=(-0.015 * n, n), ylim=span, xlabel="step", ylabel="z", title="Traces")
     right.set(xlim=(0, 1.3 * p.max()), xlabel="density", title="All chains pooled")
     burn_in, pale = n // 10, "#E6E6E6"
     left.axvspan(0, burn_in, color=pale, lw=0)
     start = {"marker": "o", "ls": "", "mec": "white", "ms": 9}
-    key = {"start of a chain (one colour each)": start | {"color": MUTED}, "burn-in": pale}
-    legend_below(figure, key | {"pooled draws": SAMPLED, "exact": {"color": EXACT}})
+    key = {"start of a chain": start | {"color": MUTED}, "burn-in": pale}
+    legend_below(figure, key | {"pooled draws": SAMPLED, "target": {"color": EXACT}})
 
     @redrawn(figure)
     def draw(sigma: float, starts: Sequence[float], rng: int) -> None:
@@ -232,13 +246,31 @@ def several_chains(log_density: LogDensity, span: Span, n: int = 2000) -> Callab
 
 def posterior_clouds(clouds: Mapping[str, pd.DataFrame]) -> Figure:
     """A panel per two-column table of draws, each with its correlation."""
-    figure, axes = panels(1, len(clouds), squeeze=False)
+    figure, axes = panels(1, len(clouds), size=(8, 3.5), squeeze=False)
     for ax, (title, draws) in zip(axes[0], clouds.items(), strict=True):
         x, y = draws.columns
         shown = draws.iloc[:: max(1, len(draws) // 3000)]
         ax.plot(shown[x], shown[y], ".", color=SAMPLED, ms=3, alpha=0.4)
         correlation = _signed(draws[x].corr(draws[y]), 3)
         ax.set(xlabel=literal(x), ylabel=literal(y), title=f"{title}: correlation {correlation}")
+    return figure
+
+
+def log_unseen(z: Any) -> Any:
+    """The log density of a target whose second mode, at 25, is far from the first, at 0."""
+    return np.logaddexp(-(z**2) / 2, -((z - 25) ** 2) / 2) - math.log(2 * math.sqrt(2 * math.pi))
+
+
+def unlabelled_traces() -> Figure:
+    """Four chains on a standard normal, for the student to judge."""
+    figure, axes = panels(2, 2, size=(8, 4.6), sharex=True)
+    settings = {"A": (40, 2.4), "B": (0, 60), "C": (0, 2.4), "D": (0, 0.08)}  # start, σ
+    for ax, (letter, (start, sigma)) in zip(axes.flat, settings.items(), strict=True):
+        run = metropolis.sample(lambda z: -z * z / 2, start, 1000, sigma, burn_in=0, rng=2)
+        ax.plot(run.draws[0], color=SAMPLED, lw=0.8)
+        ax.set(title=letter, ylabel="z")
+    for ax in axes[1]:
+        ax.set_xlabel("step")
     return figure
 
 
@@ -284,8 +316,8 @@ def _find_span(log_density: LogDensity, start: Any, coordinate: int) -> Span:
     return low - margin, high + margin
 
 
-def _shares(amounts: np.ndarray) -> str:
-    return ", ".join(f"{share:.0%}" for share in amounts / amounts.sum())
+def _percentages(amounts: np.ndarray) -> str:
+    return ", ".join(f"{part:.0%}" for part in amounts / amounts.sum())
 
 
 def _trace(ax: Axes, chain: np.ndarray, colour: str) -> None:

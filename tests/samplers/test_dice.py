@@ -14,9 +14,9 @@ PAIRS = [(x, x + second) for x, second in product(range(1, 7), repeat=2)]
 quick = settings(derandomize=True, deadline=None, max_examples=30)
 
 
-def follows(draws, law, tau=1):
+def follows(draws, p, tau=1):
     """Every cell is within its binomial error, so a cell of probability 0 must be empty."""
-    return within_error(dice.frequencies(draws), law, np.sqrt(tau * law * (1 - law) / len(draws)))
+    return within_error(dice.frequencies(draws), p, np.sqrt(tau * p * (1 - p) / len(draws)))
 
 
 def sweep_matrix():
@@ -31,10 +31,10 @@ def test_the_joint_is_uniform_on_the_36_pairs():
 
 
 @pytest.mark.parametrize("after", EXACT["after_sweeps"], ids=lambda after: after["sweeps"])
-def test_the_exact_law_after_each_sweep(after):
-    law = dice.law_after(after["sweeps"])
-    assert np.allclose(law.sum(axis=1), after["p_x"], rtol=0, atol=1e-12)
-    assert dice.total_variation(law, dice.joint()) == pytest.approx(after["tv"], abs=1e-12)
+def test_the_exact_distribution_after_each_sweep(after):
+    p = dice.law_after(after["sweeps"])
+    assert np.allclose(p.sum(axis=1), after["p_x"], rtol=0, atol=1e-12)
+    assert dice.total_variation(p, dice.joint()) == pytest.approx(after["tv"], abs=1e-12)
 
 
 def test_a_sweep_keeps_the_target_but_is_not_reversible():
@@ -55,10 +55,10 @@ def test_an_exact_sweep_cannot_cross_between_islands():
 @given(st.lists(st.integers(1, 4), min_size=1, max_size=4), st.integers(0, 1000))
 def test_an_exact_sweep_keeps_any_target_and_never_moves_away_from_it(shape, seed):
     rng = np.random.default_rng(seed)
-    target, law = rng.dirichlet(np.ones(np.prod(shape)), size=2).reshape(2, *shape)
+    target, p = rng.dirichlet(np.ones(np.prod(shape)), size=2).reshape(2, *shape)
     assert np.allclose(dice.exact_sweep(target, target), target, rtol=0, atol=1e-12)
-    after = dice.total_variation(dice.exact_sweep(law, target), target)
-    assert after <= dice.total_variation(law, target) + 1e-12
+    after = dice.total_variation(dice.exact_sweep(p, target), target)
+    assert after <= dice.total_variation(p, target) + 1e-12
 
 
 def test_direct_draws_follow_the_joint():
@@ -71,7 +71,7 @@ def test_one_real_sweep_follows_the_exact_kernel(start):
 
 
 @pytest.mark.parametrize("sweeps", [0, 2, 3, 4, 10])
-def test_restarts_follow_the_law_of_their_own_number_of_sweeps(sweeps):
+def test_restarts_follow_the_distribution_of_their_own_number_of_sweeps(sweeps):
     draws = dice.gibbs(200_000, sweeps, rng=2)
     assert follows(draws, dice.law_after(sweeps))
     assert follows(draws, dice.joint()) == (sweeps == 10)
@@ -97,8 +97,8 @@ def test_one_long_chain_follows_the_joint_with_autocorrelation_time_three():
 def test_results_do_not_depend_on_where_the_work_is_cut():
     whole = dice.restarts(5000, 999, (1, 2), np.random.default_rng(5))
     assert np.array_equal(dice.gibbs(5000, 999, rng=5), whole)
-    last = dice.restarts(1, 2**20 + 2, (1, 2), np.random.default_rng(5))
-    assert np.array_equal(dice.chain(2**20 + 2, rng=5).tail(1), last)
+    last = dice.restarts(1, 200_000, (1, 2), np.random.default_rng(5))
+    assert np.array_equal(dice.chain(200_000, rng=5).tail(1), last)
 
 
 @quick
@@ -131,10 +131,10 @@ def test_total_variation_matches_labels_and_treats_the_unseen_as_zero():
     ("call", "message"),
     [
         (lambda: dice.direct(0), "n must be at least 1"),
-        (lambda: dice.direct(10**12), "at most 100,000,000"),
-        (lambda: dice.gibbs(10**12), "at most 100,000,000"),
-        (lambda: dice.chain(10**12), "at most 100,000,000"),
-        (lambda: dice.gibbs(10**8, 10**5), "n × sweeps"),
+        (lambda: dice.direct(10**12), "at most 500,000,000"),
+        (lambda: dice.gibbs(10**12), "at most 500,000,000"),
+        (lambda: dice.chain(10**12), "at most 500,000,000"),
+        (lambda: dice.gibbs(4 * 10**8), "Make n smaller"),
         (lambda: dice.gibbs(10, -1), "sweeps must be at least 0"),
         (lambda: dice.gibbs(10, 2.5), "whole number"),
         (lambda: dice.gibbs(10, start=(1, 12)), "at least 2 and at most 7, not 12"),

@@ -29,11 +29,14 @@ class Result:
     def summary(self) -> pd.DataFrame:
         raise NotImplementedError
 
+    def _displayed(self) -> pd.DataFrame:
+        return self.summary()
+
     def __repr__(self) -> str:
-        return f"{self.headline()}\n{self.summary().to_string(max_rows=20)}"
+        return f"{self.headline()}\n{self._displayed().to_string(max_rows=20, max_cols=20)}"
 
     def _repr_html_(self) -> str:
-        table = self.summary().to_html(max_rows=20, border=0)
+        table = self._displayed().to_html(max_rows=20, max_cols=20, border=0)
         return f'<div class="tex2jax_ignore"><p>{html.escape(self.headline())}</p>{table}</div>'
 
 

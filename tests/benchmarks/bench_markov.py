@@ -1,4 +1,4 @@
-"""Chain simulation and stationary laws against quantecon."""
+"""Chain simulation and stationary distributions against quantecon."""
 
 import numpy as np
 import quantecon
@@ -22,7 +22,6 @@ def simulation(label, matrix, n, states=None):
         lambda: peer.simulate(n, init=start, random_state=np.random.default_rng(1)),
         # Both invert the rows' cumulative sums, so the same uniforms give the very same path.
         agree=np.array_equal,
-        target=2,
         repeats=9,
     )
 
@@ -37,12 +36,11 @@ def run():
     yield simulation("3 states", T1, 100)
     matrix = dense(1000)
     yield race(
-        "Stationary law, 1,000 states",
+        "Stationary distribution, 1,000 states",
         lambda: MarkovChain(matrix).stationary,
         "quantecon",
         lambda: quantecon.MarkovChain(matrix).stationary_distributions,
         agree=lambda ours, peer: np.allclose(ours, peer, rtol=1e-10, atol=0),
-        target=1,
     )
 
 

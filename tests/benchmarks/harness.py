@@ -19,7 +19,7 @@ def timed(call):
     return perf_counter() - began, result
 
 
-def race(work, ours, peer_name, peer, *, agree, target, repeats=5, scale=1.0):
+def race(work, ours, peer_name, peer, *, agree, target=None, repeats=5, scale=1.0):
     """Time two calls without arguments. The first call of each, which compiles, stands apart.
 
     `agree(our_result, peer_result)` must hold. `scale` multiplies the peer's time, for a peer

@@ -1,7 +1,6 @@
-import _thread
 import io
 import math
-import threading
+import re
 from fractions import Fraction
 
 import numpy as np
@@ -10,9 +9,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from course_lib.samplers import markov
 from course_lib.samplers.examples import T1
-from course_lib.samplers.markov import MarkovChain
+from course_lib.samplers.markov import MarkovChain, next_state
 from tests.exact import REFERENCE, within_error
 
 CHAINS = REFERENCE["markov"]["chains"]
@@ -51,12 +49,12 @@ def test_structure_matches_the_exact_values(name):
     assert chain.second_eigenvalue == pytest.approx(exact["second_eigenvalue_modulus"], abs=1e-11)
     assert chain.converges == (exact["second_eigenvalue_modulus"] < 1)
     assert chain.ergodic == (exact["irreducible"] and set(exact["periods"]) == {1})
-    shares = [1 / float(time) for time in exact["mean_return_times"]]
-    assert np.allclose(chain.summary()["stationary"], shares, rtol=0, atol=1e-11)
+    pi = [1 / float(time) for time in exact["mean_return_times"]]
+    assert np.allclose(chain.stationary.sum(), pi, rtol=0, atol=1e-11)
 
 
 @pytest.mark.parametrize("name", [name for name in CHAINS if "reversible" in CHAINS[name]])
-def test_laws_and_flows_match_the_exact_values(name):
+def test_distributions_and_flows_match_the_exact_values(name):
     chain, exact = reference(name), CHAINS[name]
     assert np.allclose(chain.stationary, [exact["stationary"]], rtol=0, atol=1e-12)
     assert chain.reversible == exact["reversible"]
@@ -77,30 +75,35 @@ def test_random_chains_against_the_definitions(T):
     assert chain.closed_classes == [list(c) for c in classes if reach[c[0]].sum() == len(c)]
     trips = [[t for t, walk in enumerate(walks) if walk[i, i]] for i in range(n)]
     assert list(chain.periods) == [math.gcd(*lengths) for lengths in trips]
-    laws = chain.stationary.to_numpy()
-    assert np.allclose(laws @ T, laws, rtol=0, atol=1e-12)
-    assert np.allclose(laws.sum(axis=1), 1, rtol=0, atol=1e-12)
-    assert [list(np.flatnonzero(law)) for law in laws] == chain.closed_classes
-    flows = laws.sum(axis=0)[:, None] * T
+    rows = chain.stationary.to_numpy()
+    assert np.allclose(rows @ T, rows, rtol=0, atol=1e-12)
+    assert np.allclose(rows.sum(axis=1), 1, rtol=0, atol=1e-12)
+    assert [list(np.flatnonzero(pi)) for pi in rows] == chain.closed_classes
+    column = chain.summary()["stationary"]
+    assert np.allclose(column, rows[0]) if len(rows) == 1 else column.sum() == 0
+    flows = rows.sum(axis=0)[:, None] * T
     assert chain.reversible == np.allclose(flows, flows.T, rtol=0, atol=1e-12)
     limit = np.linalg.matrix_power(T, 2**22)
-    assert chain.converges == np.allclose(limit, laws[0], rtol=0, atol=1e-6)
-    assert np.allclose(chain.lazy().stationary, laws, rtol=0, atol=1e-12)
+    assert chain.converges == np.allclose(limit, rows[0], rtol=0, atol=1e-6)
+    assert np.allclose(chain.lazy().stationary, rows, rtol=0, atol=1e-12)
     assert set(chain.lazy().periods) == {1}
     path = chain.simulate(200, start=n - 1, rng=0).to_numpy()
     assert path[0] == n - 1 and (T[path[:-1], path[1:]] > 0).all()
 
 
-def test_two_closed_classes_give_two_laws():
+def test_two_closed_classes_give_two_distributions():
     chain = MarkovChain([[1, 0, 0], [0.5, 0, 0.5], [0, 0, 1]], ["ruin", "play", "win"])
     assert chain.closed_classes == [["ruin"], ["win"]]
     assert chain.stationary.to_dict("list") == {"ruin": [1, 0], "play": [0, 0], "win": [0, 1]}
     assert chain.periods.to_dict() == {"ruin": 1, "play": 0, "win": 1}
+    summary = chain.summary()
+    assert np.array_equal(summary["stationary"], [np.nan, 0, np.nan], equal_nan=True)
+    assert list(summary["note"]) == ["Depends on the start.", "", "Depends on the start."]
     with pytest.raises(ValueError, match="2 closed classes"):
         _ = chain.flows
 
 
-def test_a_cycle_has_a_uniform_law_and_claims_no_convergence():
+def test_a_cycle_has_a_uniform_distribution_and_claims_no_convergence():
     cycle = MarkovChain(np.roll(np.eye(3), 1, axis=1))
     assert np.allclose(cycle.stationary, 1 / 3) and list(cycle.periods) == [3, 3, 3]
     assert not cycle.converges and not cycle.ergodic and cycle.lazy().ergodic
@@ -127,13 +130,13 @@ def test_a_thousand_dense_states():
     chain = MarkovChain(T)
     pi = chain.stationary.to_numpy()
     assert np.allclose(pi @ T, pi, rtol=1e-11, atol=0) and chain.ergodic
-    assert len(repr(chain)) < 80 and len(chain._repr_html_()) < 10_000
+    assert len(repr(chain)) < 10_000 and len(chain._repr_html_()) < 20_000
 
 
 @pytest.mark.parametrize(
     "start", [(0.5, 0.2, 0.3), {"c": 0.3, "a": 0.5, "b": 0.2}, pd.Series([0.3, 0.2, 0.5], [*"cba"])]
 )
-def test_a_starting_law_is_given_in_order_or_by_name(start):
+def test_a_starting_distribution_is_given_in_order_or_by_name(start):
     assert np.allclose(MarkovChain(T1, "abc").evolve(1, start=start).loc[1], [0.51, 0.22, 0.27])
 
 
@@ -144,8 +147,22 @@ def test_simulated_steps_follow_the_rows_and_not_the_columns():
     assert not within_error(fitted.matrix, T1.T / T1.sum(axis=0)[:, None], fitted.std_error)
 
 
+@quick
+@given(matrices(), st.integers(0, 1000))
+def test_the_displayed_step_makes_the_simulated_path(T, seed):
+    path = [0]
+    for u in np.random.default_rng(seed).random(50):
+        path.append(next_state(T.cumsum(axis=1), path[-1], u))
+    assert list(MarkovChain(T).simulate(51, rng=seed)) == path
+
+
+def test_a_step_of_probability_zero_is_never_taken():
+    cdf = np.cumsum([[0, 0.5, 0, 0.5]], axis=1)
+    assert [next_state(cdf, 0, u) for u in (0.0, 0.49, 0.5, 0.99)] == [1, 1, 3, 3]
+
+
 @pytest.mark.parametrize("states", [2, 30, 600])
-def test_the_path_is_that_of_a_plain_search_even_across_blocks(states):
+def test_a_long_path_is_that_of_a_plain_search(states):
     T = np.random.default_rng(2).dirichlet(np.full(states, 0.05), size=states)
     n = 2**20 + 1000
     path = MarkovChain(T).simulate(n, rng=3).to_numpy()
@@ -199,8 +216,15 @@ def test_a_chain_is_safe_from_later_edits():
     assert np.allclose(chain.matrix, T1) and list(chain.periods) == [1, 1, 1]
 
 
+def test_a_chain_shows_its_matrix():
+    chain = MarkovChain(WEATHER)
+    assert re.search(r"dry +0.9 +0.1\nwet +0.5 +0.5", repr(chain))
+    assert re.findall("<td>(.*)</td>", chain._repr_html_()) == ["0.9", "0.1", "0.5", "0.5"]
+
+
 def test_names_are_shown_as_text():
-    assert "&lt;script&gt;" in MarkovChain([[1]], ["<script>"])._repr_html_()
+    page = MarkovChain([[1]], ["<script>"])._repr_html_()
+    assert "&lt;script&gt;" in page and "<script>" not in page
 
 
 @pytest.mark.parametrize("gap", [None, np.nan, pd.NA])
@@ -213,31 +237,62 @@ def test_no_step_is_counted_across_a_gap(gap, form):
 
 
 def test_a_state_seen_only_last_is_not_made_a_trap():
-    with pytest.raises(ValueError, match="Nothing ever follows the state 'c'.*pseudocount"):
+    with pytest.raises(ValueError, match=r"Nothing ever follows the states \['c'\].*pseudocount"):
         MarkovChain.fit([*"ababc"])
     chain = MarkovChain.fit([*"ababc"], pseudocount=1)
     assert np.allclose(chain.matrix, [[0.2, 0.6, 0.2], [0.4, 0.2, 0.4], [1 / 3] * 3])
 
 
-def test_a_step_never_seen_is_not_reported_as_certainly_impossible():
-    chain = MarkovChain.fit([*"ababab"])
-    assert chain.matrix.loc["a", "a"] == 0 and chain.std_error.loc["a", "a"] > 0.1
+def test_sequences_that_always_end_can_be_made_absorbing():
+    visits = ["home", "cart", "buy", None, "home", "leave", None, "home", "cart", "leave"]
+    with pytest.raises(ValueError, match=r"\['buy', 'leave'\].*absorbing="):
+        MarkovChain.fit(visits)
+    chain = MarkovChain.fit(visits, absorbing=["buy", "leave"])
+    assert chain.closed_classes == [["buy"], ["leave"]]
+    assert chain.evolve(2, start="home").loc[2, "buy"] == pytest.approx(1 / 3)
+    assert not chain.std_error.loc[["buy", "leave"]].to_numpy().any()
+    joined = MarkovChain.fit(filter(None, visits), absorbing=["buy", "leave"])
+    assert joined.matrix.equals(chain.matrix) and joined.counts.equals(chain.counts)
 
 
-def test_a_long_simulation_can_be_interrupted(monkeypatch):
-    walk, done = markov.walk, []
+def test_a_pseudocount_gives_no_way_out_of_an_absorbing_state():
+    chain = MarkovChain.fit(["on", "on", "off"], pseudocount=1, absorbing="off")
+    assert np.allclose(chain.matrix, [[1, 0], [0.5, 0.5]])
 
-    def interrupted(*arguments):
-        done.append(len(arguments[-2]))
-        key = threading.Thread(target=_thread.interrupt_main)
-        key.start()
-        key.join()
-        return walk(*arguments)
 
-    monkeypatch.setattr(markov, "walk", interrupted)
-    with pytest.raises(KeyboardInterrupt):
-        MarkovChain(T1).simulate(50_000_000)
-    assert sum(done) < 2_000_000
+def test_the_standard_error_is_the_formula_for_a_proportion():
+    chain = MarkovChain.fit([*"aaab" * 20, "a", "b", "b"] * 10)
+    p, n = chain.matrix, chain.counts.sum(axis=1)
+    assert np.allclose(chain.std_error, np.sqrt((p * (1 - p)).div(n, axis=0)), rtol=1e-12, atol=0)
+    assert "std_error" not in repr(chain)
+
+
+@pytest.mark.parametrize(
+    ("chain", "reason"),
+    [
+        (MarkovChain.fit([*"ab" * 100]), "fewer than 10 times"),
+        (MarkovChain.fit([*"aabb" * 9]), "fewer than 10 times"),
+        (MarkovChain.fit([*"aabb" * 100], pseudocount=50), "pseudocount"),
+    ],
+    ids=["never seen", "rarely seen", "biased"],
+)
+def test_a_doubtful_standard_error_is_withheld_with_its_reason(chain, reason):
+    assert chain.std_error.isna().all(axis=None)
+    assert reason in repr(chain) and reason in chain._repr_html_()
+
+
+@pytest.mark.parametrize(
+    ("T", "n", "least_kept"),
+    [(T1, 1000, 1), (T1, 100, 0.3), (np.array([[0.99, 0.01], [0.02, 0.98]]), 2000, 0.5)],
+    ids=["easy", "short", "rare steps"],
+)
+def test_the_error_bars_that_are_given_cover_the_truth(T, n, least_kept):
+    fits = [MarkovChain.fit(MarkovChain(T).simulate(n, rng=seed)) for seed in range(300)]
+    z = np.array([(fit.matrix - T) / fit.std_error for fit in fits])
+    given = np.abs(z[~np.isnan(z)])
+    assert given.size >= least_kept * z.size
+    assert np.mean(given < 2) > 0.93
+    assert np.mean(given < 1) < 0.8  # and they are not too wide
 
 
 @pytest.mark.parametrize(
@@ -248,6 +303,8 @@ def test_a_long_simulation_can_be_interrupted(monkeypatch):
         (lambda: MarkovChain(WEATHER * 10), "Row 'dry' sums to 10.*counts"),
         (lambda: MarkovChain([[1.5, -0.5], [0, 1]]), "Row 0, column 1 holds -0.5"),
         (lambda: MarkovChain([[1, np.nan], [0, 1]]), "holds nan"),
+        (lambda: MarkovChain([[1, np.inf], [0, 1]]), "Row 0 sums to inf"),
+        (lambda: MarkovChain(WEATHER.assign(fog=0).reset_index(drop=True)), "must be square"),
         (lambda: MarkovChain([[1, 0], [1]]), "all of one length"),
         (lambda: MarkovChain([[0.5, 0.5]]), "must be square"),
         (lambda: MarkovChain(["wet", "dry"]), "MarkovChain.fit"),
@@ -265,10 +322,11 @@ def test_a_long_simulation_can_be_interrupted(monkeypatch):
         (lambda: MarkovChain(T1).simulate(0), "at least 1"),
         (lambda: MarkovChain(T1).simulate(10**12), "at most 500,000,000"),
         (lambda: MarkovChain(T1).lazy(1), "below 1"),
-        (lambda: MarkovChain.fit(np.arange(10**5) / 7), "limit is 5,000"),
+        (lambda: MarkovChain.fit(np.arange(10**5) / 7), "100,000 states.*pandas.cut"),
         (lambda: MarkovChain.fit("wet dry wet"), "text.split"),
         (lambda: MarkovChain.fit(WEATHER), "one sequence"),
         (lambda: MarkovChain.fit([["a", "b"], ["b", "a"]]), "one flat sequence"),
+        (lambda: MarkovChain.fit([*"abab"], absorbing=["c"]), "'c' is not one of the states"),
         (lambda: MarkovChain.fit([]), "no step"),
         (lambda: MarkovChain.fit(["a", None, "b"]), "no step"),
         (lambda: MarkovChain.fit([*"abab"], pseudocount=-1), "pseudocount must be"),

@@ -1,148 +1,149 @@
 """Judging an answer. A known mistake is a wrong solution, recognised by how it behaves."""
 
-import _thread
-import linecache
-import threading
-import traceback
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, redirect_stdout
-from dataclasses import dataclass
-from functools import cache
-from io import StringIO
+from collections.abc import Callable
 from typing import Any
+from weakref import WeakKeyDictionary
 
+import numba
 import numpy as np
 
-from course_lib.exercises.probes import Case, Frequencies
+from course_lib.exercises import calling
+from course_lib.exercises.calling import Endless, Failure, Watched
+from course_lib.exercises.exercise import Exercise, Mistake
+from course_lib.exercises.probes import Case, Frequencies, Probe
+from course_lib.exercises.results import brief, tidied
 from course_lib.exercises.verdict import Verdict
 
-Probe = Any  # a Case or a Frequencies
-PATIENCE_S = 10
+__all__ = ["Exercise", "Mistake", "judge"]
 
-
-@dataclass(frozen=True)
-class Mistake:
-    """A wrong solution, and what to tell its author: text, or a function from answer to text."""
-
-    code: Callable[..., Any]
-    message: str | Callable[[Any], str]
-
-
-@dataclass(frozen=True)
-class Exercise:
-    """`solution` is a function; for an answer that is a value, a function without arguments.
-
-    `task` completes "The task asks for ...". Hints and reasoning are Markdown.
-    """
-
-    task: str
-    solution: Callable[..., Any]
-    probes: Sequence[Case | Frequencies]
-    mistakes: Sequence[Mistake]
-    hints: Sequence[str]
-    reasoning: str
-
-    @property
-    def is_code(self) -> bool:
-        return self.solution.__code__.co_argcount > 0
-
-
-class _Stop(BaseException):
-    """Ends the check early, with a status and a message."""
+# What each solution and known mistake gives on each probe, which is the same in every check.
+_KNOWN: WeakKeyDictionary[Callable[..., Any], dict[Probe, Any]] = WeakKeyDictionary()
 
 
 def judge(number: str, exercise: Exercise, answer: Any) -> Verdict:
-    def verdict(status: str, message: str, evidence: str = "", picture: Any = None) -> Verdict:
-        return Verdict(number, exercise, status, message, evidence, picture)
-
     if exercise.is_code and answer is not ... and not callable(answer):
-        return verdict("error", "Pass the function itself: its name, with no brackets after it.")
-    student = _Watched(answer if callable(answer) else lambda *_: answer, exercise)
+        message = "Pass the function itself: its name, with no brackets after it."
+        return Verdict(number, exercise, "error", message)
+    # Compiled code cannot be stopped and does not check its indices, so its Python is judged.
+    function = getattr(answer, "py_func", answer) if callable(answer) else lambda *_: answer
+    student = _Trial(function, exercise, {})
     try:
-        # A stray print would be repeated thousands of times.
-        with _time_limit(), redirect_stdout(StringIO()), np.errstate(all="ignore"):
-            results = [(probe, student.measured_by(probe)) for probe in exercise.probes]
-            failed = [(p, got) for p, got in results if not p.passes(got, exercise.solution)]
-            if not failed:
-                return verdict("correct", "Open the solution to compare it with yours.")
-            probe, got = failed[0]
-            evidence = probe.evidence(got, exercise.solution)
-            for mistake in exercise.mistakes:
-                # The failed probes come first, as they rule out other mistakes soonest.
-                if all(p.alike(got, _signature(p, mistake.code)) for p, got in failed + results):
-                    text = mistake.message
-                    return verdict("mistake", text(student) if callable(text) else text, *evidence)
-            message = f"It is not a mistake that we recognise. The task asks for {exercise.task}."
-            return verdict("wrong", message, *evidence)
-    except _Stop as stop:
-        return verdict(*stop.args)
-
-
-@cache
-def _signature(probe: Probe, code: Callable[..., Any]) -> Any:
-    return probe.measure(code)
-
-
-class _Watched:
-    """The student's function, whose failures become plain messages."""
-
-    def __init__(self, function: Callable[..., Any], exercise: Exercise) -> None:
-        self.function, self.exercise = function, exercise
-        self.last: Any = None
-
-    def __call__(self, *arguments: Any) -> Any:
-        try:
-            self.last = self.function(*arguments)
-        except Exception as error:
-            raise _Stop("error", f"Your code raised {error!r}.", self.place(error)) from None
-        if self.last is ...:
-            raise _Stop("unattempted", "Put your answer in place of the three dots, and run again.")
-        if self.last is None:
-            message = (
-                f"The result is None. Is a `return` missing? It should be {self.exercise.task}."
-            )
-            raise _Stop("error", message, self.place())
-        return self.last
-
-    def measured_by(self, probe: Probe) -> Any:
-        try:
-            return probe.measure(self)
-        except (TypeError, ValueError, LookupError, AttributeError):
-            message = f"The result has the wrong form. It should be {self.exercise.task}."
-            raise _Stop("error", message, f"got = {self.last!r:.300}\n{self.place()}") from None
-
-    def place(self, error: Exception | None = None) -> str:
-        """The student's line: where the error arose, or else where their function ends."""
-        code = getattr(getattr(self.function, "py_func", self.function), "__code__", None)
-        if code is None or code.co_filename == __file__:
-            return ""
-        frames = traceback.extract_tb(error.__traceback__) if error else []
-        lines = [frame.lineno for frame in frames if frame.filename == code.co_filename]
-        if error and not lines:  # the call itself failed
-            wanted = self.exercise.solution.__code__
-            return f"It is called with ({', '.join(wanted.co_varnames[: wanted.co_argcount])})."
-        line = lines[-1] if lines else max(n for *_, n in code.co_lines() if n)
-        return f"Line {line} of your cell: {linecache.getline(code.co_filename, line or 0).strip()}"
-
-
-@contextmanager
-def _time_limit() -> Iterator[None]:
-    expired = threading.Event()
-
-    def interrupt() -> None:
-        expired.set()
-        _thread.interrupt_main()
-
-    timer = threading.Timer(PATIENCE_S, interrupt)
-    timer.start()
-    try:
-        yield
-    except KeyboardInterrupt:
-        if not expired.is_set():
-            raise
+        with calling.supervised():
+            failed = next((p for p in exercise.probes if not student.passes(p)), None)
+            if failed is not None:
+                return Verdict(number, exercise, *_explain(student, failed))
+            if hasattr(answer, "py_func"):
+                _try_compiled(answer, student.watched)
+            return Verdict(number, exercise, "correct", "")
+    except Failure as failure:
+        return Verdict(number, exercise, *failure.args)
+    except Endless as error:
         message = (
-            f"Your code was stopped after {PATIENCE_S} seconds. Can one of its loops run for ever?"
+            f"One call of your function was stopped after {calling.PATIENCE_S:g} seconds of "
+            "computing. Can one of its loops run for ever?"
         )
-        raise _Stop("error", message) from None
-    finally:
-        timer.cancel()
+        return Verdict(number, exercise, "error", message, student.watched.evidence(error))
+
+
+class _Trial:
+    """One function on an exercise's probes. Each probe is run when first needed, and only once."""
+
+    def __init__(self, function: Callable, exercise: Exercise, results: dict[Probe, Any]) -> None:
+        self.exercise, self.results = exercise, results
+        self.watched = Watched(function, exercise)
+
+    def known(self, function: Callable[..., Any]) -> "_Trial":
+        return _Trial(function, self.exercise, _KNOWN.setdefault(function, {}))
+
+    def result(self, probe: Probe) -> Any:
+        """What the probe measured, or the `Failure` that prevented it."""
+        if probe not in self.results:
+            try:
+                self.results[probe] = self._measure(probe)
+            except Failure as failure:
+                self.results[probe] = failure
+        return self.results[probe]
+
+    def expected(self, case: Case) -> Any:
+        expected = self.known(self.exercise.solution).result(case)
+        if isinstance(expected, Failure):
+            _, message, evidence = expected.args
+            raise ValueError(f"This exercise's own solution fails. {message}\n{evidence}")
+        return expected
+
+    def passes(self, probe: Probe) -> bool:
+        got = self.result(probe)
+        if isinstance(got, Failure):
+            return False
+        if isinstance(probe, Case):
+            return probe.passes(got, self.expected(probe))
+        return probe.passes(got)
+
+    def behaves_like(self, other: "_Trial", probe: Probe) -> bool:
+        got, theirs = self.result(probe), other.result(probe)
+        if isinstance(got, Failure):  # one fault may raise an error in one form, and NaN in another
+            return not other.passes(probe)
+        return not isinstance(theirs, Failure) and probe.alike(got, theirs)
+
+    def _measure(self, probe: Probe) -> Any:
+        if isinstance(probe, Case):
+            return probe.measure(self._with_updates if self.exercise.updates else self.watched)
+        try:
+            return probe.measure(self._tidied(probe))
+        except (TypeError, ValueError, LookupError, AttributeError, ArithmeticError):
+            message = f"The result has the wrong form. It should be {self.exercise.task}."
+            evidence = f"{self.watched.evidence()}\ngot = {brief(self.watched.result)}"
+            raise Failure("error", message, evidence.strip()) from None
+
+    def _with_updates(self, *arguments: Any) -> dict[str, Any]:
+        """The result, together with the new contents of the arguments that are updated in place."""
+        result = self.watched(*arguments)
+        given = dict(zip(self.exercise.parameters, arguments, strict=False))
+        updated = {name: given[name] for name in self.exercise.updates}
+        return updated if self.exercise.returns_nothing else {"returned": result} | updated
+
+    def _tidied(self, probe: Frequencies) -> Callable[..., Any]:
+        """The function, with its results shaped like the solution's: a number for `size=1`."""
+        solution = Watched(self.exercise.solution, self.exercise)
+
+        def call(*arguments: Any) -> Any:
+            result = self.watched(*arguments)
+            if not solution.arguments:  # not sooner, so that an empty answer costs no time
+                list(probe.observe(solution, np.random.default_rng(0)))
+            return tidied(result, solution.result)
+
+        return call
+
+
+def _explain(student: _Trial, failed: Probe) -> tuple:
+    """The status, message, evidence and picture for an answer that failed this probe."""
+    got, exercise = student.result(failed), student.exercise
+    if isinstance(got, Failure):
+        return got.args
+    evidence: tuple
+    if isinstance(failed, Case):
+        evidence = failed.evidence(got, student.expected(failed), student.watched.names())
+    else:
+        evidence = failed.evidence(got)
+
+    # The failed probe comes first, as it rules out most mistakes.
+    probes = [failed, *exercise.probes, *exercise.clues]
+    messages = {
+        mistake.message
+        for mistake in exercise.mistakes
+        if all(student.behaves_like(student.known(mistake.code), probe) for probe in probes)
+    }
+    if len(messages) != 1:  # where two mistakes fit, naming either might be false
+        return "wrong", f"The task asks for {exercise.task}.", *evidence
+    (message,) = messages
+    return "mistake", message(student.watched) if callable(message) else message, *evidence
+
+
+def _try_compiled(compiled: Callable[..., Any], plain: Watched) -> None:
+    """Call a Numba function once, so that one that does not compile fails here and not later."""
+    try:
+        for argument in plain.arguments:
+            numba.typeof(argument)
+    except ValueError:  # Numba cannot be given this argument, such as a Python function
+        return
+    Watched(compiled, plain.exercise)(*plain.arguments)

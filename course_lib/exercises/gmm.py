@@ -14,12 +14,12 @@ from course_lib.exercises.checker import Exercise, Mistake
 from course_lib.exercises.probes import Case, Frequencies, in_bins
 
 
-def autocorrelation_time() -> float:
+def tau() -> float:
     a = 0.99**2
     return 1 + 2 * a / (1 - a)
 
 
-def burglary_conditional() -> float:
+def probability() -> float:
     yes = 0.001 * 0.94
     no = 0.999 * 0.001
     return yes / (yes + no)
@@ -175,7 +175,7 @@ _EMPTY = "An empty component is drawn from the prior."
 EXERCISES = {
     "5.1": Exercise(
         task="the autocorrelation time τ, in sweeps",
-        solution=autocorrelation_time,
+        solution=tau,
         probes=[Case(rtol=0.02)],
         mistakes=[
             Mistake(
@@ -200,7 +200,7 @@ EXERCISES = {
     ),
     "5.2": Exercise(
         task="the probability that B is yes, given A = yes and E = no",
-        solution=burglary_conditional,
+        solution=probability,
         probes=[Case(rtol=0.012)],
         mistakes=[
             Mistake(lambda: 0.001, "That is B's own table alone. Its child A has a say too."),
@@ -331,6 +331,7 @@ EXERCISES = {
     "5.5": Exercise(
         task="a pair: the K new weights, then the K new means",
         solution=sweep,
+        may_change=["weights", "means"],
         probes=[Frequencies("One sweep on three points", _one_sweep, _one_sweep_law, n=2400)],
         mistakes=[
             Mistake(

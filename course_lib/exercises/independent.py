@@ -14,7 +14,7 @@ from course_lib.exercises.probes import Case, Frequencies, in_bins
 from course_lib.samplers.examples import NormalMixture
 
 
-def earthquake_given_call() -> float:
+def estimate() -> float:
     return 41 / 1180
 
 
@@ -153,7 +153,7 @@ def _product(nodes: Any, x: dict) -> float:
 EXERCISES = {
     "2.1": Exercise(
         task="the estimate of P(earthquake | Mary calls), as one number",
-        solution=earthquake_given_call,
+        solution=estimate,
         probes=[Case(rtol=0.015)],
         mistakes=[
             Mistake(

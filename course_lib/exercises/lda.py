@@ -16,12 +16,12 @@ from course_lib.exercises.probes import Case, Frequencies
 from course_lib.samplers import lda
 
 
-def money_given_bank() -> float:
+def p_money() -> float:
     money, rivers = 0.8 * 0.01, 0.2 * 0.06
     return money / (money + rivers)
 
 
-def by_hand() -> float:
+def p_topic_0() -> float:
     topic_0 = (1 + 0.5) * (0 + 0.25) / (5 + 1)
     topic_1 = (0 + 0.5) * (2 + 0.25) / (3 + 1)
     return topic_0 / (topic_0 + topic_1)
@@ -183,7 +183,7 @@ _K_BETA = (
 EXERCISES = {
     "6.1": Exercise(
         task="one probability: that this token came from the money topic",
-        solution=money_given_bank,
+        solution=p_money,
         probes=[Case(rtol=0.01)],
         mistakes=[
             Mistake(
@@ -261,7 +261,7 @@ EXERCISES = {
     ),
     "6.3": Exercise(
         task="one probability: that the last token is given topic 0",
-        solution=by_hand,
+        solution=p_topic_0,
         probes=[Case(rtol=0.018)],
         mistakes=[
             Mistake(
@@ -334,6 +334,7 @@ EXERCISES = {
     "6.5": Exercise(
         task="z after one sweep in reading order: an array with one topic for each token",
         solution=my_sweep,
+        may_change=["z", "n_dk", "n_kv", "n_k"],
         probes=[
             Frequencies(
                 "One sweep of four tokens from z = 1 0 1 1", _one_sweep, _law_of_a_sweep, n=2500

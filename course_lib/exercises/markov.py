@@ -26,7 +26,7 @@ def stationary(T: np.ndarray) -> np.ndarray:
     return np.linalg.solve(M.T, np.ones(k))
 
 
-def onegin() -> tuple[float, float]:
+def vowel_chances() -> tuple[float, float]:
     counts = np.array([[1104, 7534], [7535, 3827]])
     T = counts / counts.sum(axis=1, keepdims=True)
     return T[0, 0], (T @ T)[0, 0]
@@ -150,7 +150,7 @@ EXERCISES = {
     ),
     "3.4": Exercise(
         task="two probabilities: a vowel one letter after a vowel, and two letters after a vowel",
-        solution=onegin,
+        solution=vowel_chances,
         probes=[Case(rtol=0.02)],
         mistakes=[
             Mistake(
@@ -158,17 +158,17 @@ EXERCISES = {
                 "You divide by all 20,000 letters. Divide each row by its own total.",
             ),
             Mistake(
-                lambda: (onegin()[0], onegin()[0] ** 2),
+                lambda: (vowel_chances()[0], vowel_chances()[0] ** 2),
                 "Your second number covers only vowel, vowel, vowel. The middle letter may also be "
                 "a consonant.",
             ),
             Mistake(
-                lambda: (onegin()[0], onegin()[1] - onegin()[0] ** 2),
+                lambda: (vowel_chances()[0], vowel_chances()[1] - vowel_chances()[0] ** 2),
                 "Your second number covers only vowel, consonant, vowel. The middle letter may "
                 "also be a vowel.",
             ),
             Mistake(
-                lambda: (onegin()[0], 0.432),
+                lambda: (vowel_chances()[0], 0.432),
                 "Your second number is the long-run share of vowels. Two steps are too few to "
                 "forget the start.",
             ),

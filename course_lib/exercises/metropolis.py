@@ -12,7 +12,7 @@ from course_lib.exercises.checker import Exercise, Mistake
 from course_lib.exercises.probes import Case, Frequencies, in_bins
 
 
-def acceptance() -> tuple[float, float]:
+def alphas() -> tuple[float, float]:
     r = (4 * 0.3) / (6 * 0.5)
     return min(1, r), min(1, 1 / r)
 
@@ -36,7 +36,7 @@ def positive_step(z: float, sigma: float, rng: Generator) -> float:
     return z_star if math.log(rng.random()) < z - z_star else z
 
 
-def standard_error() -> float:
+def error() -> float:
     ess = 20_000 / 8
     return 2.6 / math.sqrt(ess)
 
@@ -169,14 +169,14 @@ _HALF_THE_TERM = "You use q in one direction only. Add log q(z | z*), and subtra
 EXERCISES = {
     "4.1": Exercise(
         task="two probabilities: α for the move from z to z*, then α for the move back",
-        solution=acceptance,
+        solution=alphas,
         probes=[Case(rtol=0.01)],
         mistakes=[
             Mistake(lambda: (4 / 6, 1), "You compared the two values of p, and left out q."),
             Mistake(
                 lambda: (1, 0.9), "Your q is upside down. The chance of the way back goes on top."
             ),
-            Mistake(lambda: (0.4, 2.5), "Those are the ratios r. A probability stops at 1."),
+            Mistake(lambda: (0.4, 2.5), "Those are the ratios r. A probability cannot be above 1."),
             Mistake(
                 lambda: (1, 0.4), "You trimmed the smaller flow. It is the larger that must shrink."
             ),
@@ -310,7 +310,7 @@ EXERCISES = {
     ),
     "4.5": Exercise(
         task="the Monte Carlo standard error of the chain's mean",
-        solution=standard_error,
+        solution=error,
         probes=[Case(rtol=0.04)],
         mistakes=[
             Mistake(

@@ -1,11 +1,10 @@
 """The two ways to try an answer: on a fixed case, or by the frequencies of what it draws."""
 
 import copy
-import inspect
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from time import perf_counter
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -14,9 +13,10 @@ from matplotlib.figure import Figure
 from scipy import stats
 
 from course_lib.display import EXACT, SAMPLED, legend_below, literal, panels
+from course_lib.exercises.results import WrongForm, agree, as_choices, brief, listed, pairs
 
-FALSE_ALARM = 1e-6  # for each Frequencies; an exercise has a handful at most
-SECONDS = 0.4  # a slow answer is judged on fewer outcomes
+FALSE_ALARM = 1e-6  # the probability that one Frequencies fails a right answer
+MISSED_DIAGNOSIS = 1e-3  # the probability that it tells two versions of one mistake apart
 
 
 class Case:
@@ -28,30 +28,47 @@ class Case:
     def __init__(self, *arguments: Any, rtol: float = 1e-6) -> None:
         self.arguments, self.rtol = arguments, rtol
 
-    def measure(self, answer: Callable[..., Any]) -> np.ndarray:
-        result = np.asarray(answer(*copy.deepcopy(self.arguments)))
-        return result if result.dtype == bool else result.astype(float)
+    def measure(self, answer: Callable[..., Any]) -> Any:
+        return answer(*copy.deepcopy(self.arguments))
 
-    def alike(self, got: np.ndarray, other: np.ndarray) -> bool:
-        return got.shape == other.shape and np.allclose(got, other, self.rtol, 1e-12, True)
+    def passes(self, got: Any, expected: Any) -> bool:
+        return agree(*self._comparable(got, expected), self._close)
 
-    def passes(self, got: np.ndarray, solution: Callable[..., Any]) -> bool:
-        return self.alike(got, self.measure(solution))
+    def alike(self, got: Any, other: Any) -> bool:
+        """Whether a result is that of a known mistake. A typed value may have been rounded."""
+        close = self._close if self.arguments else self._close_or_rounded
+        return agree(*self._comparable(got, other), close)
 
-    def evidence(self, got: np.ndarray, solution: Callable[..., Any]) -> tuple[str, None]:
-        expected = self.measure(solution)
-        shapes = f"The result should be {_form(expected)}, and yours is {_form(got)}.\n"
-        text = shapes if got.shape != expected.shape else ""
+    def evidence(self, got: Any, expected: Any, names: Sequence[str]) -> tuple[str, None]:
+        try:
+            list(pairs(*self._comparable(got, expected)))
+            form = ""
+        except WrongForm as error:
+            form = f"{error}\n"
         if not self.arguments:  # the expected value would be the whole answer
-            return text + f"You gave {_brief(got)}.", None
-        given = zip(inspect.signature(solution).parameters, self.arguments, strict=False)
-        rows = [*given, ("expected", expected), ("got", got)]
-        return text + "\n".join(f"{name} = {_brief(value)}" for name, value in rows), None
+            return f"{form}You gave {brief(got)}.", None
+        given = listed(dict(zip(names, self.arguments, strict=False)))
+        return f"{form}{given}\n{listed({'expected': expected, 'got': got})}", None
+
+    def _comparable(self, got: Any, expected: Any) -> tuple[Any, Any]:
+        if self.arguments:
+            return got, expected
+        return as_choices(got, expected), as_choices(expected, expected)
+
+    def _close(self, got: np.ndarray, expected: np.ndarray) -> np.ndarray:
+        return np.isclose(got, expected, rtol=self.rtol, atol=1e-12, equal_nan=True)
+
+    def _close_or_rounded(self, got: np.ndarray, other: np.ndarray) -> np.ndarray:
+        close = self._close(got, other)
+        for digits in (2, 3):
+            rounded = [float(f"{value:.{digits}g}") for value in other.real.flat]
+            close |= got == np.reshape(rounded, other.shape)
+        return close
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Frequencies:
-    """Use a random answer many times, and compare how often each outcome occurs with its law.
+    """Use a random answer many times, and compare its outcomes with their exact distribution.
 
     `observe(answer, rng)` returns a list of independent outcomes, usually from one call, and is
     repeated until there are `n`. `law()` maps every possible outcome to its exact probability.
@@ -63,55 +80,61 @@ class Frequencies:
     law: Callable[[], Mapping[Any, float]]
     n: int = 4000
 
+    @cached_property
+    def exact(self) -> dict[Any, float]:
+        return dict(self.law())
+
     def measure(self, answer: Callable[..., Any]) -> Counter:
-        rng, began = np.random.default_rng(0), perf_counter()
+        rng = np.random.default_rng(0)
         seen: list[Hashable] = []
         for _ in range(self.n):
             seen.extend(self.observe(answer, rng))
-            if len(seen) >= self.n or (perf_counter() - began > SECONDS and len(seen) > self.n / 4):
+            if len(seen) >= self.n:
                 break
         return Counter(seen)
+
+    def passes(self, got: Counter) -> bool:
+        """The exact binomial test, outcome by outcome."""
+        if not got or any(self.exact.get(outcome, 0) == 0 for outcome in got):
+            return False
+        counts = np.array([got[outcome] for outcome in self.exact])
+        p = np.clip([*self.exact.values()], 0, 1)
+        return _plausible(stats.binom, counts, (got.total(), p), FALSE_ALARM)
 
     def alike(self, got: Counter, other: Counter) -> bool:
         """Fisher's exact test, outcome by outcome."""
         a, b = np.array([(got[o], other[o]) for o in got | other]).reshape(-1, 2).T
         pooled = (got.total() + other.total(), a + b, got.total())
-        return _plausible(stats.hypergeom, a, pooled, level=1e-4)
+        return _plausible(stats.hypergeom, a, pooled, MISSED_DIAGNOSIS)
 
-    def passes(self, got: Counter, solution: Callable[..., Any]) -> bool:
-        """The exact binomial test, outcome by outcome."""
-        law = dict(self.law())
-        if not got or any(law.get(outcome, 0) == 0 for outcome in got):
-            return False
-        counts, p = np.array([got[outcome] for outcome in law]), np.clip([*law.values()], 0, 1)
-        return _plausible(stats.binom, counts, (got.total(), p), FALSE_ALARM)
-
-    def evidence(self, got: Counter, solution: Callable[..., Any]) -> tuple[str, Figure | None]:
-        law = dict(self.law())
-        outcomes, total = list(law | got), max(got.total(), 1)
+    def evidence(self, got: Counter) -> tuple[str, Figure | None]:
+        outcomes, total = list(self.exact | got), max(got.total(), 1)
         table = pd.DataFrame(
             {
-                "expected": [law.get(o, 0.0) for o in outcomes],
+                "expected": [self.exact.get(o, 0.0) for o in outcomes],
                 "got": [got[o] / total for o in outcomes],
             },
-            index=[_brief(outcome) for outcome in outcomes],
+            index=[brief(outcome) for outcome in outcomes],
         )
         surprise = (table["got"] - table["expected"]).abs() / np.sqrt(table["expected"] + 1e-9)
         worst = table.iloc[np.argsort(-surprise.to_numpy())[:4]].to_string(float_format="%.3f")
-        text = f"{self.setting}. The shares of {got.total():,} outcomes that differ most:\n{worst}"
-        if len(got) == 1 < len(law):
-            text += "\nEvery outcome was the same. Draw from the `rng` that is passed in."
-        return text, _bars(table, self.setting) if 2 < len(table) <= 40 else None
+        text = f"{self.setting}.\nOf {got.total():,} outcomes, these proportions differ most:\n"
+        return text + worst, _bars(table, self.setting) if 2 < len(table) <= 40 else None
+
+
+Probe = Case | Frequencies
 
 
 def in_bins(edges: Iterable[float], cdf: Callable[[Any], Any]) -> tuple[Callable, dict[str, float]]:
-    """For a continuous outcome: a function from numbers to their bins' names, and the bins' law."""
+    """For a continuous outcome: a function that names numbers' bins, and each bin's probability."""
     cuts = np.array([*edges], dtype=float)
     inner = [f"{low:.3g} to {high:.3g}" for low, high in zip(cuts, cuts[1:], strict=False)]
     names = [f"below {cuts[0]:.3g}", *inner, f"above {cuts[-1]:.3g}"]
+    if len(set(names)) < len(names):
+        raise ValueError(f"Some of the edges {cuts} agree to three digits. Move them apart.")
 
     def name(values: Any) -> list[str]:
-        x = np.atleast_1d(np.asarray(values, dtype=float))
+        x = np.asarray(values, dtype=float).ravel()
         return [
             names[i] if ok else "NaN" for i, ok in zip(cuts.searchsorted(x), x == x, strict=True)
         ]
@@ -124,22 +147,6 @@ def _plausible(family: Any, counts: np.ndarray, parameters: tuple, level: float)
     return bool(np.all(2 * len(counts) * tail > level))  # two tails, and Bonferroni's bound
 
 
-def _form(result: np.ndarray) -> str:
-    return f"an array of shape {result.shape}" if result.ndim else "a single value"
-
-
-def _brief(value: Any) -> str:
-    if callable(value):
-        return inspect.getdoc(value) or getattr(value, "__name__", "a function")
-    if isinstance(value, np.ndarray):
-        digits: Any = {"float_kind": "{:.7g}".format if value.ndim == 0 else "{:.5g}".format}
-        return np.array2string(value, threshold=60, separator=", ", formatter=digits).replace(
-            "\n", ""
-        )
-    with np.printoptions(legacy="1.25", precision=4):  # 3, and not np.int64(3)
-        return str(value)
-
-
 def _bars(table: pd.DataFrame, title: str) -> Figure:
     figure, ax = panels(size=(8, 3.4))
     x = np.arange(len(table))
@@ -147,6 +154,6 @@ def _bars(table: pd.DataFrame, title: str) -> Figure:
     ax.hlines(table["expected"], x - 0.45, x + 0.45, color=EXACT, linewidth=2.5)
     tilt = {"rotation": 45, "ha": "right"} if sum(map(len, table.index)) > 60 else {}
     ax.set_xticks(x, map(literal, table.index), size=9, **tilt)
-    ax.set(title=title, ylabel="share of outcomes")
+    ax.set(title=title, ylabel="proportion of outcomes")
     legend_below(figure, {"yours": SAMPLED, "exact": {"color": EXACT}})
     return figure

@@ -1,22 +1,16 @@
 """What the student sees after a check: the verdict, then the hints and the solution, folded."""
 
 import html
-import inspect
 import re
-import textwrap
-from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
 
 from IPython.display import Markdown, display
 from matplotlib.figure import Figure
 
 from course_lib.display import GROUPS, MUTED, REJECTED
 from course_lib.display.live import as_text
-from course_lib.display.source import source_of
-
-if TYPE_CHECKING:
-    from course_lib.exercises.checker import Exercise
+from course_lib.exercises.exercise import Exercise
+from course_lib.exercises.listing import as_typed
 
 HEADLINES = {
     "correct": ("is correct.", GROUPS[0]),
@@ -30,11 +24,12 @@ HEADLINES = {
 @dataclass(frozen=True, repr=False)
 class Verdict:
     number: str
-    exercise: "Exercise"
+    exercise: Exercise
     status: str  # a key of HEADLINES
     message: str
     evidence: str = ""
     picture: Figure | None = None
+    shows_solution: bool = True
 
     def __bool__(self) -> bool:
         return self.status == "correct"
@@ -44,7 +39,8 @@ class Verdict:
 
     @property
     def headline(self) -> str:
-        return f"Exercise {self.number} {HEADLINES[self.status][0]}"
+        kind = "Step" if self.number[-1].isalpha() else "Question"
+        return f"{kind} {self.number} {HEADLINES[self.status][0]}"
 
     def html(self) -> str:
         message = re.sub("`(.+?)`", r"<code>\1</code>", html.escape(self.message))
@@ -53,43 +49,26 @@ class Verdict:
         body = f"<b>{self.headline}</b> {message}{evidence}"
         return as_text(f'<div class="verdict {self.status}" style="{style}">{body}</div>')
 
-    def help(self) -> str:
+    def hints(self) -> str:
         """Each hint unfolds the way to the next one."""
         hints = ""
         for i, hint in reversed(list(enumerate(self.exercise.hints, 1))):
             hints = _folded("hint", f"Hint {i}", f"{hint}\n\n{hints}")
+        return hints
+
+    def solution(self) -> str:
         code = f"```python\n{as_typed(self.exercise.solution)}\n```"
-        return hints + _folded("solution", "Solution", f"{self.exercise.reasoning}\n\n{code}")
+        return _folded("solution", "Solution", f"{self.exercise.reasoning}\n\n{code}")
+
+    def help(self) -> str:
+        """The Markdown under the verdict."""
+        return self.hints() + (self.solution() if self.shows_solution else "")
 
     def _ipython_display_(self) -> None:
         display({"text/html": self.html(), "text/plain": repr(self)}, raw=True)
         if self.picture is not None:
             display(self.picture)
         display(Markdown(self.help()))
-
-
-def as_typed(solution: Callable[..., Any]) -> str:
-    """A solution as a student could paste it: with what it uses, and without annotations."""
-
-    def plain(header: re.Match) -> str:
-        arguments = re.findall(r"(\w+):", header[2])
-        return f"def {header[1]}({', '.join(arguments)}):"
-
-    code, names = source_of(solution), solution.__globals__
-    parameters = inspect.signature(solution).parameters
-    if not parameters:  # the answer is a value, so show the working alone
-        code = textwrap.dedent(code.partition("\n")[2]).replace("return ", "answer = ")
-    for name, other in names.items():
-        is_helper = inspect.isfunction(other) and other.__globals__ is names
-        if is_helper and name not in parameters and re.search(rf"(?<!def )\b{name}\(", code):
-            code = f"{source_of(other)}\n\n\n{code}"
-    code = re.sub(r"def (\w+)\(([^)]*)\) -> .*:", plain, code)
-    imports = "".join(
-        f"import {module.__name__}" + ("\n" if name == module.__name__ else f" as {name}\n")
-        for name, module in names.items()
-        if inspect.ismodule(module) and re.search(rf"\b{name}\.", code)
-    )
-    return f"{imports}\n{code}".lstrip()
 
 
 def _folded(kind: str, label: str, body: str) -> str:

@@ -3,7 +3,7 @@
 import pytest
 
 from course_lib.exercises import LESSONS, check, of_lesson
-from course_lib.exercises.verdict import as_typed
+from course_lib.exercises.listing import as_typed
 
 each_lesson = pytest.mark.parametrize("lesson", LESSONS)
 
@@ -30,9 +30,7 @@ def test_the_solutions_pass_when_pasted_from_the_page(lesson):
     for number, exercise in of_lesson(lesson).items():
         pasted = {}
         exec(as_typed(exercise.solution), pasted)
-        verdict = check(
-            number, pasted[exercise.solution.__name__ if exercise.is_code else "answer"]
-        )
+        verdict = check(number, pasted[exercise.solution.__name__])
         assert verdict.status == "correct", verdict
 
 

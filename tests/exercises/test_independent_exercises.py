@@ -19,7 +19,7 @@ def rejection_in_batches(p, q, draw_q, m, rng):
 
 
 def walk_in_logs(nodes, p_true, evidence, rng):
-    x = evidence  # the argument itself is filled in
+    x = dict(evidence)
     given = list(evidence)
     for node in nodes:
         if node not in x:

@@ -8,9 +8,9 @@ import pytest
 from course_lib.exercises import check
 
 
-def in_place(p, T, t):
+def by_sums(p, T, t):
     for _ in range(t):
-        p[:] = [sum(p[i] * T[i, j] for i in range(len(p))) for j in range(len(p))]
+        p = [sum(p[i] * T[i, j] for i in range(len(p))) for j in range(len(p))]
     return list(p)
 
 
@@ -35,7 +35,7 @@ def pair_by_pair(pi, T):
 @pytest.mark.parametrize(
     ("number", "answer"),
     [
-        ("3.1", in_place),
+        ("3.1", by_sums),
         ("3.1", lambda p, T, t: np.linalg.matrix_power(T.T, t).dot(p)),
         ("3.2", 2.0),
         ("3.3", by_eigenvector),

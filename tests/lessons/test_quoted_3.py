@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from course_lib import data
-from course_lib.exercises.markov import onegin
+from course_lib.exercises.markov import vowel_chances
 from course_lib.samplers import bayesnet, dice
 from course_lib.samplers.examples import ALARM, T1, T2
 from course_lib.samplers.markov import MarkovChain
@@ -78,8 +78,8 @@ def test_long_dry_spells_begin_between_may_and_october():
 def test_the_exercise_on_onegin_uses_the_bundled_counts():
     counts = data.load("onegin_counts").set_index("from")
     chain = MarkovChain(counts.div(counts.sum(axis=1), axis=0))
-    assert list(chain.evolve(2, start="vowel")["vowel"][1:]) == pytest.approx(onegin())
-    assert onegin() == pytest.approx((0.128, 0.595), abs=5e-4)
+    assert list(chain.evolve(2, start="vowel")["vowel"][1:]) == pytest.approx(vowel_chances())
+    assert vowel_chances() == pytest.approx((0.128, 0.595), abs=5e-4)
     assert chain.second_eigenvalue == pytest.approx(0.535, abs=5e-4)
 
 

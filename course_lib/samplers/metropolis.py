@@ -1,110 +1,113 @@
-"""Metropolis-Hastings: draws from any density that can be evaluated up to a constant."""
+"""Metropolis-Hastings: draws from any density p that can be evaluated up to a constant.
+
+From the state z, the proposal q suggests z*. The chain moves there with probability min(1, r),
+where r = p(z*) q(z | z*) / (p(z) q(z* | z)), and otherwise stays at z. A point is a number or a
+vector. Results have shape (chain, draw), and points add (dim,) when they are vectors.
+"""
+
+from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numba
 import numpy as np
 import pandas as pd
-from numba.extending import is_jitted
+from numba.extending import is_jitted, overload_method
+from numpy.random import Generator
 from numpy.typing import ArrayLike
 from scipy.special import softmax
 
-from course_lib.samplers import _metropolis_door as door
 from course_lib.samplers import diagnostics
-from course_lib.samplers._common import Seed, blocks, by_name, count, fits_in_memory, positive
+from course_lib.samplers._common import (
+    Result,
+    Seed,
+    blocks,
+    by_name,
+    compiled,
+    count,
+    fits_in_memory,
+    log_function,
+    positive,
+    withhold,
+)
 
-LogDensity = Callable[[Any], Any]
+Point = float | np.ndarray
+LogDensity = Callable[[Any], float]
+
+CURE = "Outside the support, a log density should return -inf."
+
+# The algorithm
 
 
 @dataclass(frozen=True)
 class Proposal:
-    """`draw(x, rng)` proposes a point, and `log_density(to, given)` is log q(to | given)."""
+    """`draw(z, rng)` proposes a point, and `log_density(to, given)` is log q(to | given)."""
 
-    draw: Callable[[Any, np.random.Generator], Any]
+    draw: Callable[[Any, Generator], Point]
     log_density: Callable[[Any, Any], float]
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Chains:
-    """What happened at each step. Arrays are (chain, draw); points add (dim,) for a vector."""
+class RandomWalk(NamedTuple):
+    """The proposal z* = z + σ ε, where ε is standard normal."""
 
-    draws: np.ndarray
-    proposals: np.ndarray
-    log_r: np.ndarray
-    log_u: np.ndarray
-    names: Any = None  # of the dimensions, when the start was a Series
+    sigma: Point
+    dim: int | None  # None when a point is one number
 
-    @property
-    def accepted(self) -> np.ndarray:
-        return self.log_u < self.log_r
+    def draw(self, z: Point, rng: Generator) -> Point:
+        return z + self.sigma * rng.standard_normal(self.dim)
 
-    def summary(self) -> pd.DataFrame:
-        """Each coordinate's mean, with its standard error, ESS and R-hat."""
-        table = diagnostics.summary(self.draws)
-        table.insert(7, "acceptance", self.accepted.mean())
-        return table if self.names is None else table.set_axis(self.names)
-
-    def __repr__(self) -> str:
-        return f"Chains(draws of shape {self.draws.shape}, {self.accepted.mean():.1%} accepted)"
-
-    def _repr_html_(self) -> str | None:
-        return self.summary()._repr_html_()
+    def log_density(self, to: Point, given: Point) -> float:
+        return 0.0  # q is the same in both directions, so it cancels from r
 
 
 def walk(
-    log_p: LogDensity, z: Any, steps: Any, log_u: Any, q: Any, rng: Any, record: tuple
-) -> None:
-    """Take one step for each log_u. With no proposal q, it is the random walk z + steps[t]."""
-    draws, proposals, log_ratios = record
+    log_p: LogDensity, q: Proposal | RandomWalk, z: Point, log_u: np.ndarray, rng: Generator
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """From z, take one step for each uniform number u. Return the draws, proposals and log r."""
+    n = len(log_u)
+    draws = np.empty((n, *np.shape(z)))
+    proposals, log_ratios = np.empty_like(draws), np.empty(n)
     log_p_z = log_p(z)
-    for t in range(len(log_u)):
-        z_star = z + steps[t] if q is None else q.draw(z, rng)
-        proposals[t] = z_star
+    for t in range(n):
+        z_star = q.draw(z, rng)
         log_p_star = log_p(z_star)
-        log_r = log_p_star - log_p_z
-        if q is not None and log_r > -math.inf:  # the Hastings term: back over forth
+        log_r = log_p_star - log_p_z  # r = p(z*) q(z | z*) / (p(z) q(z* | z))
+        if log_r > -math.inf:  # where p is 0, q need not be defined
             log_r += q.log_density(z, z_star) - q.log_density(z_star, z)
         if log_u[t] < log_r:  # true with probability min(1, r)
             z, log_p_z = z_star, log_p_star
-        draws[t], log_ratios[t] = z, log_r  # after a rejection, z is recorded again
+        draws[t] = z  # after a rejection, the old z is recorded again
+        proposals[t], log_ratios[t] = z_star, log_r
+    return draws, proposals, log_ratios
 
 
-def kernel(target: ArrayLike, proposal: ArrayLike) -> np.ndarray:
-    """The exact transition matrix of the sampler on a finite set of states.
-
-    `target` holds p up to a constant, and proposal[i, j] is q(j | i).
-    """
-    q = np.asarray(proposal, dtype=float)
-    if q.ndim != 2 or len(q) != q.shape[1] or (q < 0).any() or not np.allclose(q.sum(axis=1), 1):
-        raise ValueError("The proposal must be a square matrix whose rows are probabilities.")
-    p = positive("target", target, len(q))[:, None]
-    flow = np.minimum(p * q, (p * q).T)  # of two opposite flows, the larger is trimmed to match
-    T = flow / p
-    return T + np.diag(np.maximum(1 - T.sum(axis=1), 0))  # rejected mass stays where it is
+# Numba can call the methods of a RandomWalk only once it has been told about them.
+@overload_method(numba.types.BaseNamedTuple, "draw", strict=False)  # type: ignore[call-arg]
+def _draw(self: Any, z: Any, rng: Any) -> Callable | None:
+    return RandomWalk.draw if self.instance_class is RandomWalk else None
 
 
-def efficiency(log_density: LogDensity, grid: ArrayLike, sigma: float) -> pd.Series:
-    """A one-dimensional random walk's acceptance rate and autocorrelation time, with no sampling.
+@overload_method(numba.types.BaseNamedTuple, "log_density", strict=False)  # type: ignore[call-arg]
+def _log_density(self: Any, to: Any, given: Any) -> Callable | None:
+    return RandomWalk.log_density if self.instance_class is RandomWalk else None
 
-    The evenly spaced `grid` stands in for the line: it must cover p, in steps well below σ.
-    """
-    z, sigma = np.asarray(grid, dtype=float), float(positive("sigma", sigma))
-    gaps = np.diff(z)
-    if not (1 < len(z) <= 10_000 and 0 < gaps[0] <= sigma / 2 and np.allclose(gaps, gaps[0])):
-        raise ValueError("The grid needs even steps of at most sigma / 2, and up to 10,000 points.")
-    p = softmax([log_density(point) for point in z])
-    z, p = z[p > 0], p[p > 0]
-    q = np.exp(-0.5 * ((z - z[:, None]) / sigma) ** 2) * gaps[0] / (sigma * math.sqrt(2 * math.pi))
-    off_grid = np.maximum(1 - q.sum(axis=1), 0)  # such proposals are rejected
-    T = kernel(p, q + np.diag(off_grid))
-    f = z - p @ z
-    summed = np.linalg.solve(np.eye(len(z)) - T + p, f)  # f + Tf + T²f + ...
-    tau = 2 * (p * f) @ summed / (p @ f**2) - 1
-    return pd.Series({"acceptance": p @ (1 - T.diagonal() + q.diagonal()), "tau": tau})
+
+@cache
+def _compiled_walk(q: Any) -> Callable:
+    """The same `walk`, compiled. Numba can cache it only if the density's type is spelled out."""
+    point = q[0]  # σ has the type of a point
+    log_p = numba.types.FunctionType(numba.float64(point))
+    loop = compiled(walk)
+    loop.compile((log_p, q, point, numba.float64[::1], numba.types.npy_rng))
+    loop.disable_compile()
+    return loop
+
+
+# Public calls
 
 
 def sample(
@@ -126,36 +129,222 @@ def sample(
     There is one chain from `start`, or `chains` of them, or one from each of `starts`.
     """
     n, burn_in = count("n", n), count("burn_in", burn_in, least=0)
-    points, names = door.starting_points(start, starts, chains)
-    size, shape = (len(points), burn_in + n), points.shape[1:]
-    sigma = positive("sigma", by_name("sigma", sigma, names), *shape)
+    points, names = _starting_points(start, starts, chains)
+    dim = points.shape[1] if points.ndim == 2 else None
+    sigmas = positive("sigma", by_name("sigma", sigma, names), dim)
+    random_walk = RandomWalk(sigmas if dim else float(sigmas), dim)
+    q = random_walk if proposal is None else _checked_proposal(proposal)
+    size = (len(points), burn_in + n)
     fits_in_memory("This run", math.prod(size) * (2 * points[0].size + 2), "Lower n or chains.")
-    log_p = door.checked_density(log_density, points)
-    q = proposal and Proposal(*door.checked_proposal(proposal))
-    loop = _compiled_walk(len(shape)) if is_jitted(log_p) and q is None else walk
+    log_p = _checked_density(log_density, points)
+    loop = _compiled_walk(numba.typeof(q)) if is_jitted(log_p) and proposal is None else walk
 
-    draws, proposals = np.empty(size + shape), np.empty(size + shape)
-    log_r, log_u = np.empty(size), np.empty(size)
+    draws, proposals = np.empty((2, *size, *points.shape[1:]))
+    log_r, log_u = np.empty((2, *size))
     for c, seed in enumerate(np.random.default_rng(rng).integers(2**63, size=len(points))):
         # With a stream each, the chain depends neither on n nor on where the blocks end.
-        for_steps, for_u, for_q = np.random.default_rng(seed).spawn(3)
-        for b in blocks(size[1], "steps", first=16 if loop is walk else 512):
-            z = draws[c, b.start - 1] if b.start else points[c]
-            steps = sigma * for_steps.standard_normal(draws[c, b].shape)
-            log_u[c, b] = -for_u.standard_exponential(len(steps))  # the log of a uniform
-            with door.watching(proposals[c, b], log_r[c, b]):
-                record = (draws[c, b], proposals[c, b], log_r[c, b])
-                loop(log_p, z, steps, log_u[c, b], q, q and for_q, record)
+        for_q, for_u = np.random.default_rng(seed).spawn(2)
+        log_u[c] = -for_u.standard_exponential(burn_in + n)  # the log of a uniform number
+        z = points[c]
+        for b in blocks(burn_in + n, "steps", first=16 if loop is walk else 2048):
+            with np.errstate(all="ignore"):  # log(0) is a fine answer, and NaN is refused below
+                draws[c, b], proposals[c, b], log_r[c, b] = loop(log_p, q, z, log_u[c, b], for_q)
+            _refuse_undefined(proposals[c, b], log_r[c, b])
+            z = draws[c, b.stop - 1]
+    no_log = _looks_like_a_density(log_p, draws[0])
     kept = np.s_[:, burn_in:]
-    return Chains(draws[kept], proposals[kept], log_r[kept], log_u[kept], names)
+    return Chains(draws[kept], proposals[kept], log_r[kept], log_u[kept], burn_in, names, no_log)
 
 
-@cache
-def _compiled_walk(ndim: int) -> Callable[..., None]:
-    """The same `walk`, compiled. Only with the density's type spelled out can Numba cache it."""
-    real, none = numba.float64, numba.types.none
-    point, points = (real[::1], real[:, ::1]) if ndim else (real, real[::1])
-    density = numba.types.FunctionType(real(point))
-    record = numba.types.Tuple((points, points, real[::1]))
-    signature = (density, point, points, real[::1], none, none, record)
-    return numba.njit(signature, cache=True, nogil=True)(walk)
+def kernel(target: ArrayLike, proposal: ArrayLike) -> np.ndarray:
+    """The exact transition matrix on a finite set of states, in the order of the proposal's rows.
+
+    `target` holds p up to a constant, and proposal[i, j] is q(j | i).
+    """
+    p, q = _checked_states(target, proposal)
+    proposed = p[:, None] * q  # the flow from i to j, if every proposal were accepted
+    flow = np.minimum(proposed, proposed.T)  # of two opposite flows, the larger is cut to match
+    T = flow / p[:, None]
+    rejected = np.maximum(1 - T.sum(axis=1), 0)
+    return T + np.diag(rejected)
+
+
+def efficiency(log_density: LogDensity, grid: ArrayLike, sigma: float) -> pd.Series:
+    """A one-dimensional random walk's acceptance rate and autocorrelation time, with no sampling.
+
+    The evenly spaced `grid` stands in for the line: it must cover p, in steps well below σ.
+    """
+    log_function(log_density)
+    z, sigma = np.asarray(grid, dtype=float), float(positive("sigma", sigma))
+    gaps = np.diff(z)
+    if not (len(z) > 1 and 0 < gaps[0] <= sigma / 2 and np.allclose(gaps, gaps[0])):
+        raise ValueError("The grid needs even, increasing steps of at most sigma / 2.")
+    fits_in_memory("The grid's kernel", 5 * len(z) ** 2, "Use fewer grid points.")
+    p = softmax([log_density(point) for point in z])
+    z, p = z[p > 0], p[p > 0]
+    q = np.exp(-0.5 * ((z - z[:, None]) / sigma) ** 2) * gaps[0] / (sigma * math.sqrt(2 * math.pi))
+    off_grid = np.maximum(1 - q.sum(axis=1), 0)  # such proposals are rejected
+    T = kernel(p, q + np.diag(off_grid))
+    f = z - p @ z
+    summed = np.linalg.solve(np.eye(len(z)) - T + p, f)  # f + Tf + T²f + ...
+    tau = 2 * (p * f) @ summed / (p @ f**2) - 1
+    return pd.Series({"acceptance": p @ (1 - T.diagonal() + q.diagonal()), "tau": tau})
+
+
+# Results
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Chains(Result):
+    """What happened at each step that was kept."""
+
+    draws: np.ndarray
+    proposals: np.ndarray
+    log_r: np.ndarray
+    log_u: np.ndarray
+    burn_in: int
+    names: pd.Index | None  # of the coordinates, when the start had labels
+    log_seems_missing: bool
+
+    @property
+    def accepted(self) -> np.ndarray:
+        return self.log_u < self.log_r
+
+    def headline(self) -> str:
+        chains, n = self.log_r.shape
+        run = "1 chain" if chains == 1 else f"{chains:,} chains"
+        return f"Metropolis-Hastings: {run} of {n:,} draws, after {self.burn_in:,} of burn-in."
+
+    def summary(self) -> pd.DataFrame:
+        """A row per coordinate: `diagnostics.summary`, and the acceptance rate."""
+        table = diagnostics.summary(self.draws)
+        table.insert(table.columns.get_loc("rhat") + 1, "acceptance", self.accepted.mean())
+        if self.log_seems_missing:
+            table = withhold(table, ["This looks like a density, not its logarithm."] * len(table))
+        return table if self.names is None else table.set_axis(self.names)
+
+    def table(self) -> pd.DataFrame:
+        """A row per draw, with the columns chain, draw, and one for each coordinate."""
+        chain, draw = np.indices(self.log_r.shape).reshape(2, -1)
+        values = self.draws.reshape(len(draw), -1)
+        unnamed = ["z"] if self.draws.ndim == 2 else [f"z[{i}]" for i in range(values.shape[1])]
+        table = pd.DataFrame(values, columns=unnamed if self.names is None else self.names)
+        if not {"chain", "draw"}.isdisjoint(table.columns):
+            raise ValueError("The table needs the names 'chain' and 'draw'. Rename them in start.")
+        return pd.concat([pd.DataFrame({"chain": chain, "draw": draw}), table], axis=1)
+
+
+# Checks
+
+
+def _starting_points(start: Any, starts: Any, chains: int | None) -> tuple[np.ndarray, Any]:
+    """A row of floats per chain, and the names of the coordinates if they have any."""
+    if (start is None) == (starts is None):
+        raise ValueError("Give either start, one point, or starts, a point for each chain.")
+    if starts is None:
+        starts = [start] * count("chains", 1 if chains is None else chains)
+    try:
+        points = np.array(starts, dtype=float, order="C")
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"Each start must be a number, or a vector of one size: {error}") from None
+    if points.ndim not in (1, 2) or points.size == 0 or not np.isfinite(points).all():
+        raise ValueError("Each chain's start must be one finite number or one flat vector of them.")
+    if chains not in (None, 1, len(points)):
+        raise ValueError(f"chains is {chains}, but starts holds {len(points)} points.")
+    if isinstance(starts, pd.DataFrame):
+        return points, starts.columns
+    first = next(iter(starts))
+    if not isinstance(first, pd.Series):
+        return points, None
+    return np.array([by_name("A start", s, first.index) for s in starts], float), first.index
+
+
+def _checked_density(log_density: Any, points: np.ndarray) -> LogDensity:
+    """Try the density at every start, and return it in a form that `walk` can trust."""
+    log_function(log_density)
+    copies = points.copy()
+    for point, copy in zip(points, copies, strict=True):
+        try:
+            with np.errstate(all="ignore"):
+                value = np.asarray(log_density(copy))
+        except (ArithmeticError, ValueError) as error:
+            raise ValueError(f"log_density raised {error!r} at the start, {point}.") from error
+        except IndexError as error:
+            raise ValueError(
+                f"log_density asked for a coordinate that the start, {point}, lacks. A point "
+                "is a number or a plain array: index it by position, as in z[0]."
+            ) from error
+        if value.size != 1 or value.dtype.kind not in "iuf":
+            raise ValueError(
+                f"log_density must return one number, but at {point} it returned "
+                f"{value.tolist()!r}. For a vector, add up the terms."
+            )
+        if not np.isfinite(value):
+            raise ValueError(
+                f"log_density is {value.item()} at the start, {point}. "
+                "Start where the density is positive."
+            )
+    signatures = getattr(log_density, "nopython_signatures", ())
+    if numba.float64(numba.typeof(points[0])) in signatures and np.array_equal(points, copies):
+        return log_density
+    scalar = points.ndim == 1 and value.ndim == 0
+
+    def log_p(z: Any) -> float:
+        try:  # the copy protects the chain from a density that works in place
+            return log_density(z) if scalar else np.asarray(log_density(z.copy())).item()
+        except (ArithmeticError, ValueError) as error:
+            raise ValueError(f"The log density raised {error!r} at x = {z}. {CURE}") from error
+
+    return log_p
+
+
+def _checked_proposal(proposal: Proposal) -> Proposal:
+    """The same proposal, given copies so that it cannot spoil the state."""
+    if not (hasattr(proposal, "draw") and hasattr(proposal, "log_density")):
+        raise ValueError("proposal must be a Proposal(draw(x, rng), log_density(to, given)).")
+
+    def draw(z: Any, rng: Generator) -> Point:
+        proposed = proposal.draw(z.copy(), rng)
+        z_star = np.array(proposed, dtype=float)
+        if z_star.shape != z.shape or not np.isfinite(z_star).all():
+            raise ValueError(f"From {z}, the proposal drew {proposed!r}: not a point like it.")
+        return z_star[()]
+
+    def log_density(to: Any, given: Any) -> float:
+        terms = proposal.log_density(to.copy(), given.copy())
+        return np.add.reduce(terms, axis=None)  # the terms of independent coordinates add
+
+    return Proposal(draw, log_density)
+
+
+def _checked_states(target: Any, proposal: Any) -> tuple[np.ndarray, np.ndarray]:
+    """p and q as arrays. Labels, where the proposal has them, are put in the order of its rows."""
+    q = np.asarray(proposal, dtype=float)
+    if q.ndim != 2 or len(q) != q.shape[1] or (q < 0).any() or not np.allclose(q.sum(axis=1), 1):
+        raise ValueError("The proposal must be a square matrix whose rows are probabilities.")
+    if isinstance(proposal, pd.DataFrame):
+        positions = pd.Series(range(len(q)), proposal.columns)
+        q = q[:, by_name("The proposal's list of columns", positions, proposal.index)]
+        target = by_name("target", target, proposal.index)
+    elif isinstance(target, pd.Series) and set(target.index) == set(range(len(q))):
+        target = target.sort_index()  # the states of a plain matrix are 0, 1, 2, ...
+    return positive("target", target, len(q)), q
+
+
+def _refuse_undefined(proposals: np.ndarray, log_r: np.ndarray) -> None:
+    defined = log_r < np.inf  # false for NaN too
+    if not defined.all():
+        t = defined.argmin()
+        raise ValueError(f"The log density gave {log_r[t]} at x = {proposals[t]}. {CURE}")
+
+
+def _looks_like_a_density(log_p: LogDensity, chain: np.ndarray) -> bool:
+    """Whether the values stay below 1 and pile up just above 0, as a density's do in its tails.
+
+    To a log density 0 is nothing special, so only about 1% of its positive values lie that low.
+    """
+    with np.errstate(all="ignore"):
+        values = np.unique([log_p(z) for z in chain[:3000:10]])
+    highest = values[-1]
+    near_zero = np.sum((values > 0) & (values < 0.01 * highest))
+    return bool(highest <= 1 and near_zero > max(5, 0.1 * np.sum(values > 0)))

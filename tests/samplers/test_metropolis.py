@@ -49,20 +49,22 @@ def test_any_kernel_is_in_detailed_balance(size, seed):
 
 
 @pytest.mark.parametrize(
-    ("power", "law"),
+    ("power", "stationary"),
     [(1, "target"), (0, "bug_no_hastings_stationary"), (-1, "bug_inverted_hastings_stationary")],
 )
-def test_the_loop_needs_the_hastings_term_the_right_way_up(power, law):
+def test_the_loop_needs_the_hastings_term_the_right_way_up(power, stationary):
     proposal = Proposal(
         lambda z, rng: (z + (1 if rng.random() < 0.8 else 2)) % 3,
         lambda to, given: power * math.log(Q[int(given)][int(to)]),
     )
     draws = sample(lambda z: math.log(z + 1), 0, 30_000, proposal=proposal, rng=1).draws
-    assert all(has_mean(draws == state, THREE[law][state]) for state in range(3))
-    assert all(has_mean(draws == s, THREE["target"][s]) for s in range(3)) == (law == "target")
-    if law == "target":
+    assert all(has_mean(draws == state, THREE[stationary][state]) for state in range(3))
+    assert all(has_mean(draws == s, THREE["target"][s]) for s in range(3)) == (
+        stationary == "target"
+    )
+    if stationary == "target":
         seen = markov.MarkovChain.fit(draws[0].astype(int)).flows.sort_index().sort_index(axis=1)
-        np.testing.assert_allclose(seen, np.array(THREE[law])[:, None] * KERNEL, atol=0.02)
+        np.testing.assert_allclose(seen, np.array(THREE[stationary])[:, None] * KERNEL, atol=0.02)
 
 
 @pytest.mark.parametrize("sigma", [0.5, 2.38, 10])
@@ -150,16 +152,10 @@ def test_compiled_and_plain_densities_give_one_chain(density, start):
     np.testing.assert_array_equal(plain.draws, compiled.draws)
 
 
-def test_a_seed_gives_one_chain_however_the_run_is_cut_into_blocks(monkeypatch):
-    """Blocks are sized by the clock, so a chain that depended on them could not be repeated."""
-    proposal = metropolis.Proposal(lambda z, rng: z + rng.normal(), lambda to, given: 0)
-
-    def chain(size):
-        cuts = [slice(i, i + size) for i in range(0, 100, size)]
-        monkeypatch.setattr(metropolis, "blocks", lambda *_, **__: cuts)
-        return metropolis.sample(lambda z: -z * z, 0, 100, proposal=proposal, burn_in=0, rng=1)
-
-    assert np.array_equal(chain(10).draws, chain(50).draws)
+def test_a_longer_run_extends_the_same_chains():
+    proposal = Proposal(lambda z, rng: z + rng.normal(), lambda to, given: 0)
+    short, long = (sample(log_normal, 0, n, 1, 2, proposal=proposal, rng=1) for n in [50, 3000])
+    np.testing.assert_array_equal(short.draws, long.draws[:, :50])
 
 
 def test_burn_in_is_extra_and_a_rejection_repeats_the_state():
@@ -211,3 +207,94 @@ def test_bad_input_is_refused_with_its_cause(density, options, message):
 def test_a_chain_that_never_moves_says_so():
     run = sample(log_normal, 0, 50, 1e9, rng=0)
     assert "no chain ever moved" in run._repr_html_()
+
+
+def test_a_labelled_kernel_is_matched_by_state():
+    q = pd.DataFrame(Q, list("abc"), list("abc"))
+    target = pd.Series({"c": 30, "a": 10, "b": 20})
+    np.testing.assert_allclose(metropolis.kernel(target, q[["b", "c", "a"]]), KERNEL, atol=1e-12)
+    numbered = pd.Series({2: 30, 0: 10, 1: 20})
+    np.testing.assert_allclose(metropolis.kernel(numbered, Q), KERNEL, atol=1e-12)
+    with pytest.raises(ValueError, match="do not match.*'d'"):
+        metropolis.kernel(target.rename({"c": "d"}), q)
+
+
+@pytest.mark.parametrize(("to_state", "right"), [(round, True), (int, False)])
+def test_a_discrete_state_is_rounded_and_not_truncated(to_state, right):
+    p = {0: 0.2, 1: 0.5, 2: 0.3}
+
+    def log_p(z):
+        return math.log(p[to_state(z)]) if to_state(z) in p else -math.inf
+
+    states = np.vectorize(to_state)(sample(log_p, 1, 20_000, 1.5, rng=12).draws)
+    assert all(has_mean(states == k, p[k]) for k in p) == right
+
+
+def test_the_proposal_is_not_evaluated_where_the_target_is_zero():
+    def log_q(to, given):
+        return -math.log(given) - ((to - given) / given) ** 2 / 2
+
+    def log_p(z):
+        return 4 * math.log(z) - z if z > 0 else -math.inf
+
+    proposal = Proposal(lambda z, rng: rng.normal(z, z), log_q)
+    assert has_mean(sample(log_p, 1, 20_000, proposal=proposal, rng=13).draws, 5)
+
+
+def on_unit(f):
+    return lambda z: f(z) if 0 < z < 1 else -math.inf
+
+
+@pytest.mark.parametrize(
+    ("function", "is_density"),
+    [
+        (lambda z: z**7 * (1 - z) ** 3, True),
+        (on_unit(lambda z: z**7 * (1 - z) ** 3), True),
+        (lambda z: math.exp(-z * z / 2), True),
+        (numba.njit(lambda z: 1 / (1 + z * z)), True),
+        (on_unit(lambda z: math.log(1320 * z**7 * (1 - z) ** 3)), False),
+        (on_unit(lambda z: z), False),
+        (on_unit(lambda z: math.log(1 + 5 * math.exp(-200 * (z - 0.5) ** 2))), False),
+        (log_unit, False),
+        (log_mixture, False),
+        (lambda z: 0.02 - z * z, False),
+        (lambda z: 1000 - z * z, False),
+        (lambda z: z**2 - z**4, False),
+    ],
+)
+def test_a_missing_logarithm_is_noticed(function, is_density):
+    for seed in range(5):
+        run = sample(function, 0.5, 2000, rng=seed)
+        assert ("not its logarithm" in repr(run)) == is_density
+        assert not is_density or run.summary()["std_error"].isna().all()
+
+
+@pytest.mark.parametrize(
+    ("start", "names"),
+    [(0, ["z"]), ([0, 0], ["z[0]", "z[1]"]), (pd.Series({"a": 0, "b": 0}), ["a", "b"])],
+)
+def test_the_table_has_a_row_per_draw(start, names):
+    run = sample(lambda z: -np.sum(z * z), start, 30, chains=3, rng=14)
+    table = run.table()
+    assert list(table.columns) == ["chain", "draw", *names] and len(table) == 90
+    for i, name in enumerate(names):
+        wide = table.pivot(index="chain", columns="draw", values=name)
+        np.testing.assert_array_equal(wide, np.atleast_3d(run.draws)[:, :, i])
+
+
+def test_a_coordinate_cannot_hide_a_column_of_the_table():
+    with pytest.raises(ValueError, match="Rename"):
+        sample(lambda z: -z @ z, pd.Series({"win": 0, "draw": 0}), 30, rng=0).table()
+
+
+def test_the_summary_gives_a_credible_interval():
+    row = sample(log_normal, 0, 20_000, 2.4, chains=4, rng=15).summary().loc[0]
+    np.testing.assert_allclose(row[["5%", "95%"]], stats.norm.ppf([0.05, 0.95]), atol=0.07)
+
+
+@pytest.mark.parametrize(("sigma", "fewest", "most"), [(6, 95, 100), (0.1, 0, 0)])
+def test_error_bars_cover_the_truth_or_are_withheld(sigma, fewest, most):
+    runs = [sample(log_mixture, 1, 2500, sigma, chains=4, rng=seed) for seed in range(100)]
+    shown = pd.concat([run.summary() for run in runs]).dropna(subset="std_error")
+    assert fewest <= len(shown) <= most
+    assert (abs(shown["mean"] - MIXTURE.mean()) < 2 * shown["std_error"]).sum() >= 0.9 * len(shown)

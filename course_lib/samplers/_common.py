@@ -74,12 +74,17 @@ def coassignment(draws: ArrayLike, weights: np.ndarray | None = None) -> np.ndar
     return np.array([np.average(z == z_i[:, None], axis=0, weights=weights) for z_i in z.T])
 
 
-def compiled(function: Callable[..., Any]) -> Any:
+def compiled(function: Callable[..., Any], **options: Any) -> Any:
     """Turn a function into machine code with Numba, and keep that code on disk for next time."""
     try:
-        return numba.njit(function, cache=True, nogil=True)
+        return numba.njit(function, cache=True, nogil=True, **options)
     except RuntimeError:  # no folder is writable, so it is compiled again in each process
-        return numba.njit(function, nogil=True)
+        return numba.njit(function, nogil=True, **options)
+
+
+def compiled_inline(function: Callable[..., Any]) -> Any:
+    """`compiled`, for a function so short that calling it would cost more than its work."""
+    return compiled(function, forceinline=True)
 
 
 def blocks(total: int, unit: str, *, first: int = 1, most: int = 65_536) -> Iterator[slice]:
@@ -134,8 +139,8 @@ def by_name(name: str, value: Any, labels: Collection | None) -> Any:
         return value
     if value.index.is_unique and set(value.index) == set(labels):
         return value.reindex(list(labels))
-    if set(value.index).isdisjoint(labels):
-        return value
+    if isinstance(value.index, pd.RangeIndex) and set(value.index).isdisjoint(labels):
+        return value  # it was never given labels
     odd = sorted(set(value.index) ^ set(labels), key=str)[:5]
     raise ValueError(f"{name} is matched by label, and needs each once. These do not match: {odd}.")
 

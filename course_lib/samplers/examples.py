@@ -4,12 +4,11 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 from numpy.typing import ArrayLike
 from scipy.special import ndtr
 
-from course_lib.samplers._common import Seed
-from course_lib.samplers.bayesnet import BayesNet
+from course_lib.samplers._common import Seed, compiled
+from course_lib.samplers.network import BayesNet
 
 
 @dataclass(frozen=True)
@@ -65,20 +64,17 @@ ALARM = BayesNet(
 T1 = np.array([[0.7, 0.2, 0.1], [0.2, 0.3, 0.5], [0.4, 0.2, 0.4]])
 T2 = np.array([[0.0, 0.5, 0.5], [0.25, 0.5, 0.25], [0.25, 0.25, 0.5]])
 
-_MEANS, _SDS, _HEIGHTS = MIXTURE.means, MIXTURE.sds, np.divide(MIXTURE.weights, MIXTURE.sds)
+_WEIGHTS, _MEANS, _SDS = MIXTURE.weights, MIXTURE.means, MIXTURE.sds  # Numba reads tuples
 
 
-@njit(cache=True, fastmath={"arcp"})  # multiply by 1/sd: division is slow
-def _half_square(z: float, k: int) -> float:
-    return 0.5 * ((z - _MEANS[k]) / _SDS[k]) ** 2
+@compiled
+def _log_component(z: float, k: int) -> float:
+    return math.log(_WEIGHTS[k] / _SDS[k]) - 0.5 / _SDS[k] ** 2 * (z - _MEANS[k]) ** 2
 
 
-@njit(cache=True)
+@compiled
 def log_mixture(z: float) -> float:
     """The log density of MIXTURE at one point, up to a constant, compiled for long chains."""
-    # Far out, the nearest component's exponent is taken out, so that the sum cannot underflow.
-    nearest = min(_half_square(z, 0), _half_square(z, 2)) if abs(z) > 25 else 0.0
-    total = 0.0
-    for k in range(3):
-        total += _HEIGHTS[k] * math.exp(nearest - _half_square(z, k))
-    return math.log(total) - nearest
+    a, b, c = _log_component(z, 0), _log_component(z, 1), _log_component(z, 2)
+    top = max(a, b, c)  # taken out of the sum, which then cannot underflow
+    return top + math.log(math.exp(a - top) + math.exp(b - top) + math.exp(c - top))

@@ -14,7 +14,7 @@ from matplotlib.text import Text
 from course_lib.display import EXACT, GROUPS, MUTED, SAMPLED, literal, panels
 from course_lib.display.style import tint
 from course_lib.samplers._common import count
-from course_lib.samplers.bayesnet import BayesNet
+from course_lib.samplers.network import BayesNet
 
 MOST_NODES = 150
 MOST_ROWS, MOST_COLUMNS = 12, 6  # a larger table is left out of the picture

@@ -98,22 +98,13 @@ def races(net, query, evidence):
     prior, posterior = bayesnet.exact(net, query), bayesnet.exact(net, query, evidence)
     for name, peer in [("pyAgrum", agrum_forward), ("pgmpy", pgmpy_forward)]:
         agree = close_to(prior, 0.05)
-        yield race(f"forward, {size}", our_forward, name, peer, agree=agree, target=10, repeats=3)
+        yield race(f"forward, {size}", our_forward, name, peer, agree=agree, repeats=3)
     weighting, agree = ours(bayesnet.likelihood_weighting), close_to(posterior, 0.1)
     for name, peer in [("pyAgrum", agrum_weighting), ("pgmpy", pgmpy_weighting)]:
-        yield race(f"weighting, {size}", weighting, name, peer, agree=agree, target=50, repeats=3)
+        yield race(f"weighting, {size}", weighting, name, peer, agree=agree, repeats=3)
     # pgmpy's Gibbs sampler takes no evidence, and tabulates every assignment of the network.
     gibbs, agree = ours(bayesnet.gibbs), close_to(posterior, 0.05)
-    yield race(
-        f"Gibbs, {size}",
-        gibbs,
-        "pyAgrum",
-        agrum_gibbs,
-        agree=agree,
-        target=100,
-        repeats=3,
-        scale=10,
-    )
+    yield race(f"Gibbs, {size}", gibbs, "pyAgrum", agrum_gibbs, agree=agree, repeats=3, scale=10)
 
 
 def run():

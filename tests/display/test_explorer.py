@@ -121,7 +121,7 @@ def test_a_redrawn_figure_equals_one_drawn_plainly():
 
 
 def test_the_source_of_a_compiled_function_is_shown():
-    assert "@njit(cache=True)\ndef log_mixture(" in show_source(log_mixture).data
+    assert "@compiled\ndef log_mixture(" in show_source(log_mixture).data
 
 
 def test_a_stored_frame_keeps_every_tint():

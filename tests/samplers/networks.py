@@ -1,5 +1,7 @@
 """Networks for the tests and benchmarks."""
 
+import itertools
+
 import numpy as np
 
 from course_lib.samplers.bayesnet import BayesNet
@@ -26,8 +28,19 @@ def witnesses():
     return BayesNet({"cause": node([0.5, 0.5])} | children), evidence, 0.9
 
 
+def tangle():
+    """30 fair coins, and evidence on every pair of them that is too much for exact inference.
+
+    The evidence says nothing, so a network's posteriors stay as they are when this is added.
+    """
+    coins = [f"coin {i}" for i in range(30)]
+    pairs = itertools.combinations(coins, 2)
+    clues = {f"{a} & {b}": node(np.full((2, 2, 2), 0.5), a, b) for a, b in pairs}
+    return dict.fromkeys(coins, node([0.5, 0.5])) | clues, dict.fromkeys(clues, 1)
+
+
 def random_spec(nodes, seed, zeros=0.0, most_states=3):
-    """Up to three parents each. A share `zeros` of the table entries is set to 0."""
+    """Up to three parents each. A proportion `zeros` of the table entries is set to 0."""
     rng, spec = np.random.default_rng(seed), {}
     for k in range(nodes):
         parents = [f"n{j}" for j in rng.permutation(k)[: rng.integers(1, 4)]]

@@ -3,6 +3,7 @@
 import itertools
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -16,6 +17,7 @@ from tests.samplers.networks import (
     node,
     random_network,
     random_spec,
+    tangle,
     witnesses,
 )
 
@@ -89,12 +91,11 @@ def test_exact_when_the_evidence_underflows():
 
 
 def test_a_hopeless_elimination_is_refused():
-    pairs = list(itertools.combinations(range(30), 2))
-    children = {f"{a}&{b}": node(np.full((2, 2, 2), 0.5), a, b) for a, b in pairs}
-    net = BayesNet({k: node([0.5, 0.5]) for k in range(30)} | children)
-    with pytest.raises(ValueError, match="the limit is"):
-        bayesnet.exact(net, 0, dict.fromkeys(children, 1))
-    with pytest.raises(ValueError, match="at most"):
+    spec, evidence = tangle()
+    net = BayesNet(spec)
+    with pytest.raises(ValueError, match="the limit is.*Sample it"):
+        bayesnet.exact(net, "coin 0", evidence)
+    with pytest.raises(ValueError, match="the limit is.*one node"):
         net.joint()
 
 
@@ -141,6 +142,7 @@ def test_bad_evidence(evidence, message):
         (node([0.5, 0.5]) | {"states": {"a", "b"}}, "states of node 'X'"),
         (node([0.5, 0.5]) | {"states": ["a", "a"]}, "states of node 'X'"),
         (node([0.5, 0.5]) | {"states": ["a", None]}, "states of node 'X'"),
+        (node(pd.Series([0.2, 0.8])) | {"states": [True, False]}, "labelled True, False"),
         (node(np.eye(2)) | {"parents": "A"}, "parents of node 'X'"),
     ],
 )
@@ -156,6 +158,60 @@ def test_rows_that_nearly_sum_to_one_are_accepted():
 def test_tables_are_labelled():
     assert ALARM.table("A").loc[("no", "yes"), "yes"] == pytest.approx(0.29)
     assert ALARM.table("B")["yes"].item() == pytest.approx(0.001)
+
+
+@settings(derandomize=True, deadline=None, max_examples=20)
+@given(st.integers(0, 10**6))
+def test_a_networks_own_tables_are_accepted_in_any_order(seed):
+    rng, spec = np.random.default_rng(seed), random_spec(5, seed)
+    net = BayesNet(spec)
+
+    def shuffled(k):
+        table = net.table(k).sample(frac=1, random_state=rng)
+        table = table.sample(frac=1, axis=1, random_state=rng)
+        return table.reorder_levels(net.parents[k][::-1]) if net.parents[k] else table
+
+    for table in [net.table, shuffled, lambda k: net.table(k).rename_axis(columns=None)]:
+        again = BayesNet({k: spec[k] | {"table": table(k)} for k in spec})
+        assert all(np.allclose(again.tables[k], net.tables[k], 0, 1e-15) for k in spec)
+
+
+def wet_grass(table):
+    states = {"states": ["yes", "no"]}
+    wet = states | {"parents": ["Rain"], "table": table}
+    return BayesNet({"Rain": states | {"table": [0.2, 0.8]}, "Wet": wet})
+
+
+DAYS = pd.DataFrame(
+    {"Rain": ["yes"] * 4 + ["no"] * 4, "Wet": ["yes"] * 3 + ["no", "yes"] * 2 + ["no"]}
+)
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        pd.crosstab(DAYS.Rain, DAYS.Wet, normalize="index"),
+        DAYS.groupby("Rain").Wet.value_counts(normalize=True),
+        pd.DataFrame({"no": [0.25, 0.5], "yes": [0.75, 0.5]}),
+        [pd.Series({"no": 0.25, "yes": 0.75}), [0.5, 0.5]],
+    ],
+)
+def test_labels_are_matched_wherever_they_stand(table):
+    assert wet_grass(table).tables["Wet"].tolist() == [[0.75, 0.25], [0.5, 0.5]]
+
+
+@pytest.mark.parametrize(
+    "table, message",
+    [
+        (pd.DataFrame(np.eye(2), ["no", "yes"], ["No", "Yes"]), "do not match.*'No'"),
+        (pd.DataFrame(np.eye(2), ["No", "Yes"], ["no", "yes"]), "do not match.*'No'"),
+        (pd.DataFrame(np.eye(2), ["no", "no"], ["no", "yes"]), "do not match.*'yes'"),
+        (pd.crosstab(DAYS.Wet, DAYS.Rain, normalize="index"), "parents in the rows"),
+    ],
+)
+def test_labels_that_do_not_fit_are_refused(table, message):
+    with pytest.raises(ValueError, match=f"node 'Wet'.*{message}"):
+        wet_grass(table)
 
 
 def test_names_stay_text():

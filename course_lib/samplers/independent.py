@@ -1,36 +1,58 @@
 """Rejection and importance sampling: draw from a proposal q, then correct towards the target p.
 
 A log density takes an array of draws, of shape (draw,) or (draw, dim), and returns one number for
-each. `n` is always the budget: the number of draws made from q.
+each. A draw's weight is w = p(x) / q(x). `n` is always the budget: the number of draws from q.
 """
+
+from __future__ import annotations
 
 import math
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
+import pandas as pd
+from arviz_stats.base import array_stats
 from numpy.random import Generator
+from scipy.linalg import norm
 
-from course_lib.samplers import _densities
-from course_lib.samplers._common import Seed, Weighted, blocks, count, fits_in_memory, positive
-from course_lib.samplers._densities import LogDensity, Probes, Proposal, point
-from course_lib.samplers._estimate import Estimate, shares, std_error, summary_html
+from course_lib.samplers._common import (
+    Result,
+    Seed,
+    Weighted,
+    blocks,
+    count,
+    fits_in_memory,
+    log_function,
+    positive,
+)
 
+LogDensity = Callable[[np.ndarray], Any]
 Function = Callable[[np.ndarray], Any]
 
 ROUNDING = 1e-9  # an envelope may touch the target
+STRETCHES = (1, 2, 4, 16, 64)
+NEGLIGIBLE = 1e-6  # a density, relative to the peak, that no run would notice
+FEWEST_EFFECTIVE = 15
+LARGEST_K = 0.7
+
+# The algorithm
 
 
-def weigh(log_p: LogDensity, q: Proposal, n: int, rng: Generator) -> tuple:
-    """n draws from q, and for each the log of its weight w = p(x) / q(x)."""
-    x = q.rvs(size=n, random_state=rng)
-    log_w = log_p(x) - q.logpdf(x)
-    return x, log_w
+class Proposal(Protocol):
+    """Anything with these two methods of a scipy.stats distribution."""
+
+    def rvs(self, size: int, random_state: Any) -> np.ndarray: ...
+
+    def logpdf(self, x: np.ndarray) -> np.ndarray: ...
 
 
-def accept_reject(log_p: LogDensity, q: Proposal, m: float, n: int, rng: Generator) -> tuple:
+def accept_reject(
+    log_p: LogDensity, q: Proposal, m: float, n: int, rng: Generator
+) -> tuple[np.ndarray, ...]:
     """n draws from q, each accepted with probability p(x) / (M q(x))."""
     x = q.rvs(size=n, random_state=rng)
     u = rng.random(n)
@@ -39,77 +61,14 @@ def accept_reject(log_p: LogDensity, q: Proposal, m: float, n: int, rng: Generat
     return x, u, log_ratio, accepted
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Rejection:
-    """Every proposal, its uniform number u, and whether it was accepted."""
-
-    proposals: np.ndarray
-    u: np.ndarray
-    accepted: np.ndarray
-
-    @cached_property
-    def draws(self) -> np.ndarray:
-        """The accepted proposals: independent draws from p."""
-        return self.proposals[self.accepted]
-
-    @property
-    def acceptance(self) -> float:
-        """The share of the proposals that was accepted."""
-        return float(self.accepted.mean())
-
-    def expectation(self, f: Function) -> Estimate:
-        """E_p[f]: the mean of f over the accepted draws."""
-        if not len(self.draws):
-            raise ValueError(
-                f"None of the {len(self.u):,} proposals was accepted. Raise n, lower m, or choose "
-                "a proposal closer to the target."
-            )
-        return _self_normalised(_values(f, self.draws), np.zeros(len(self.draws)))
-
-    def __repr__(self) -> str:
-        return f"<rejection: kept {len(self.draws):,} of {len(self.u):,} proposals>"
-
-    def _repr_html_(self) -> str:
-        counts = {"proposals": f"{len(self.u):,}", "kept": f"{len(self.draws):,}"}
-        return summary_html(counts | {"acceptance": f"{self.acceptance:.3g}"})
+def weigh(log_p: LogDensity, q: Proposal, n: int, rng: Generator) -> tuple[np.ndarray, np.ndarray]:
+    """n draws from q, and for each the log of its weight w = p(x) / q(x)."""
+    x = q.rvs(size=n, random_state=rng)
+    log_w = log_p(x) - q.logpdf(x)
+    return x, log_w
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Importance(Weighted):
-    """Draws from q with log p/q at each. `missed` are probes far heavier than any of the draws."""
-
-    draws: np.ndarray
-    log_weights: np.ndarray
-    normalized: bool
-    missed: Probes
-
-    def expectation(self, f: Function) -> Estimate:
-        """E_p[f]: Σ w f / Σ w, or Σ w f / n when p and q are normalised.
-
-        The spread of the draws says nothing of places that no draw reached. So the error also
-        counts how far the estimate would move if the mass at the missed probes were included.
-        """
-        n, inside = len(self.draws), self.log_weights > -np.inf
-        if not inside.any():
-            raise ValueError(
-                f"log_density is -inf at all {n:,} draws. Choose a proposal that covers the target."
-            )
-        values, log_w = _values(f, self.draws[inside]), self.log_weights[inside]
-        far_values, far_log_w = _values(f, self.missed.x), self.missed.log_mass + math.log(n)
-        both = np.append(values, far_values), np.append(log_w, far_log_w)
-        if self.normalized:
-            _refuse_gaps(self.missed, far_values != 0)
-            seen, completed = _plain(values, log_w, n), _plain(*both, n).value
-        else:
-            seen, completed = _self_normalised(values, log_w), shares(both[1]) @ both[0]
-        return Estimate(seen.value, math.hypot(seen.std_error, completed - seen.value))
-
-    def __repr__(self) -> str:
-        return f"<importance: {len(self.draws):,} draws, effective sample size {self.ess:,.0f}>"
-
-    def _repr_html_(self) -> str:
-        sizes = {"draws": f"{len(self.draws):,}", "effective sample size": f"{self.ess:,.0f}"}
-        return summary_html(sizes | {"heaviest draw's share": f"{self.weights.max():.2g}"})
+# Public calls
 
 
 def rejection(
@@ -123,18 +82,16 @@ def rejection(
 ) -> Rejection:
     """Propose n times under the envelope m·q. Refuse one that dips below p, unless told not to."""
     n, size = _checked_budget(proposal, n)
-    m, rng = float(positive("m", m)), np.random.default_rng(rng)
-    log_p, level = _densities.checked(log_density), math.log(m) + ROUNDING
+    m = float(positive("m", m))
+    log_p, rng = _checked_density(log_density), np.random.default_rng(rng)
     if check:
-        probes = _densities.probe(log_density, proposal, min(size, 4_096))
-        far = probes.beyond(level, np.logaddexp.reduce(probes.log_mass))
-        _refuse_gaps(far, True)
-        _refuse_low_envelope(far.x, far.log_ratio, m)
-    x, u, log_ratio, accepted = _in_blocks(
-        lambda k: accept_reject(log_p, proposal, m, k, rng), n, size
-    )
+        probes = _probe(log_density, proposal, size)
+        _refuse_gaps(probes)
+        matter = probes.dense(NEGLIGIBLE)
+        _refuse_low_envelope(probes.x[matter], probes.log_w[matter], m)
+    x, u, log_w, accepted = _in_blocks(lambda k: accept_reject(log_p, proposal, m, k, rng), n, size)
     if check:
-        _refuse_low_envelope(x, log_ratio, m)
+        _refuse_low_envelope(x, log_w, m)
     return Rejection(x, u, accepted)
 
 
@@ -148,51 +105,12 @@ def importance(
 ) -> Importance:
     """Draw n times from q and weight by p/q. Pass normalized=True only if both integrate to 1."""
     n, size = _checked_budget(proposal, n)
-    log_p, rng = _densities.checked(log_density), np.random.default_rng(rng)
+    log_p, rng = _checked_density(log_density), np.random.default_rng(rng)
     x, log_w = _in_blocks(lambda k: weigh(log_p, proposal, k, rng), n, size)
-    probes = _densities.probe(log_density, proposal, min(size, 512))
-    missed = probes.beyond(log_w.max() + math.log(2), log_w.max() - math.log(n))
+    probes = _probe(log_density, proposal, size)
     if not normalized:
-        _refuse_gaps(missed, True)
-    return Importance(x, log_w, normalized, missed)
-
-
-def _self_normalised(values: np.ndarray, log_w: np.ndarray) -> Estimate:
-    """Σ w f with variance Σ w² (f - mean)², for weights that sum to 1."""
-    w = shares(log_w)
-    mean = w @ values
-    # When one draw holds all the weight the variance is 0, so ask how its nearest rivals differ.
-    rivals = values[np.argpartition(w, -min(10, len(w)))[-10:]]
-    step = np.ptp(rivals) or np.ptp(values) or max(1, abs(mean))
-    error = std_error(np.sum((w * (values - mean)) ** 2), w.max() * step)
-    return Estimate(float(mean), float(error))
-
-
-def _plain(values: np.ndarray, log_w: np.ndarray, n: int) -> Estimate:
-    """The mean of n terms w f, of which those not listed are 0."""
-    if abs(log_w.max()) > 700:
-        raise ValueError(
-            f"The largest weight p/q is exp({log_w.max():,.0f}). Either log_density is not "
-            "normalised (then leave out normalized=True), or the proposal misses the target."
-        )
-    scale = math.exp(log_w.max())  # taken out so that the squares stay within a float's range
-    terms = np.pad(np.exp(log_w - log_w.max()) * values, (0, max(0, n - len(values))))
-    error = std_error(terms.var() / n, (np.abs(terms).max() or 1) / n)
-    return Estimate(scale * float(terms.sum() / n), scale * float(error))
-
-
-def _values(f: Function, x: np.ndarray) -> np.ndarray:
-    values = _densities.one_each("f", f, x) if len(x) else np.empty(0)
-    for i in np.flatnonzero(~np.isfinite(values))[:1]:
-        raise ValueError(f"f is {values[i]} at x = {point(x[i])}, where the target is not 0.")
-    return values
-
-
-def _checked_budget(proposal: Proposal, n: int) -> tuple[int, int]:
-    """n as an int, and how many draws to make at a time."""
-    n, d = count("n", n), _densities.dimension(proposal)
-    fits_in_memory(f"Drawing {n:,} proposals", n * (2 * d + 6), "Lower n.")
-    return n, max(64, 2**16 // d)
+        _refuse_gaps(probes)
+    return Importance(x, log_w, normalized, probes)
 
 
 def _in_blocks(draw: Callable[[int], tuple], n: int, size: int) -> list[np.ndarray]:
@@ -201,20 +119,279 @@ def _in_blocks(draw: Callable[[int], tuple], n: int, size: int) -> list[np.ndarr
     return [np.concatenate(arrays)[:n] for arrays in zip(*parts, strict=True)]
 
 
-def _refuse_low_envelope(x: np.ndarray, log_ratio: np.ndarray, m: float) -> None:
-    if len(x) and (worst := log_ratio.max()) > math.log(m) + ROUNDING:
-        ratio = f"{math.exp(worst):.6g}" if worst < 700 else f"exp({worst:,.0f})"
-        raise ValueError(
-            f"The envelope is below the target: p > Mq at x = {point(x[log_ratio.argmax()])}, "
-            f"where p/q = {ratio} but m = {m:g}. Raise m, or choose a proposal with wider tails."
+# Results
+
+
+@dataclass(frozen=True, repr=False)
+class Estimate:
+    """An estimate and its standard error. An error that cannot be trusted is NaN, with a note."""
+
+    value: float
+    std_error: float
+    note: str = ""
+
+    def __repr__(self) -> str:
+        if self.note:
+            return f"{self.value:.4g}, with no error bar. {self.note}"
+        if self.value == 0 or not 0 < self.std_error < math.inf:
+            return f"{self.value:g} ± {self.std_error:.2g}"
+        scale = max(abs(self.value), self.std_error)
+        digits = 2 + math.floor(math.log10(scale)) - math.floor(math.log10(self.std_error))
+        return f"{self.value:#.{digits}g}".rstrip(".") + f" ± {self.std_error:#.2g}".rstrip(".")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Rejection(Result):
+    """Every proposal, its uniform number u, and whether it was accepted."""
+
+    proposals: np.ndarray
+    u: np.ndarray
+    accepted: np.ndarray
+
+    @cached_property
+    def draws(self) -> np.ndarray:
+        """The accepted proposals: independent draws from p."""
+        return self.proposals[self.accepted]
+
+    @property
+    def acceptance(self) -> float:
+        """The proportion of the proposals that was accepted."""
+        return float(self.accepted.mean())
+
+    def expectation(self, f: Function) -> Estimate:
+        """E_p[f]: the mean of f over the accepted draws, with standard error sd / √kept."""
+        if not len(self.draws):
+            cure = "Raise n, lower m, or choose a proposal closer to the target."
+            raise ValueError(f"None of the {len(self.u):,} proposals was accepted. {cure}")
+        values = _values(f, self.draws)
+        note = _doubt(np.ones(len(values)), varies=values != np.median(values))
+        return _estimate(*_mean_and_error(values), note)
+
+    def headline(self) -> str:
+        return f"Rejection sampling from {len(self.u):,} proposals."
+
+    def summary(self) -> pd.DataFrame:
+        return pd.DataFrame([{"kept": len(self.draws), "acceptance": self.acceptance}])
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Importance(Weighted, Result):
+    """Draws from q, with log p/q at each."""
+
+    draws: np.ndarray
+    log_weights: np.ndarray
+    normalized: bool
+    _probes: _Probes
+
+    @cached_property
+    def pareto_k(self) -> float:
+        """Pareto k-hat of the weights. Above 0.7 is a warning, unless the largest level off."""
+        return _pareto_k(self.weights)
+
+    def expectation(self, f: Function) -> Estimate:
+        """E_p[f]: Σ w f / Σ w, or Σ w f / n when p and q are normalised."""
+        inside = self.log_weights > -np.inf
+        if not inside.any():
+            raise ValueError(f"log_density is -inf at all {len(inside):,} draws. Make q cover p.")
+        values = np.zeros(len(inside))
+        values[inside] = _values(f, self.draws[inside])
+        return self._plain(f, values) if self.normalized else self._self_normalised(values)
+
+    def _self_normalised(self, values: np.ndarray) -> Estimate:
+        """Σ W f with variance Σ W² (f - mean)², where the weights W sum to 1."""
+        W = self.weights
+        mean = W @ values
+        error = norm(W * (values - mean))
+        note = _doubt(W, varies=values != np.median(values[W > 0]))
+        return _estimate(mean, error, note or self._probes.missed(self.log_weights.max()))
+
+    def _plain(self, f: Function, values: np.ndarray) -> Estimate:
+        """The mean of the terms w f. Here q has to cover p |f|, and not all of p."""
+        probes = self._probes.times(f)
+        _refuse_gaps(probes)
+        if abs(largest := self.log_weights.max()) > 700:  # beyond the range of a float
+            raise ValueError(
+                f"The largest weight p/q is exp({largest:,.0f}). Either log_density is not "
+                "normalised (then leave out normalized=True), or the proposal misses the target."
+            )
+        terms = np.exp(self.log_weights) * values
+        note = (
+            _doubt(np.abs(terms), varies=terms != 0)
+            or _not_normalised(self.log_weights, self._probes)
+            or probes.missed(math.log(np.abs(terms).max()))
         )
+        return _estimate(*_mean_and_error(terms), note)
+
+    def headline(self) -> str:
+        return f"Importance sampling from {len(self.draws):,} draws."
+
+    def summary(self) -> pd.DataFrame:
+        row = {"ess": self.ess, "largest_weight": self.weights.max(), "pareto_k": self.pareto_k}
+        return pd.DataFrame([row])
 
 
-def _refuse_gaps(probes: Probes, matters: np.ndarray | bool) -> None:
-    gaps = np.flatnonzero((probes.log_ratio == np.inf) & matters)
-    if len(gaps):
-        x = probes.x[gaps[probes.log_mass[gaps].argmax()]]
+def _mean_and_error(terms: np.ndarray) -> tuple[float, float]:
+    """The mean, and sd / √n. SciPy's norm does not underflow where the squares would."""
+    mean = terms.mean()
+    return mean, norm(terms - mean) / len(terms)
+
+
+def _estimate(value: float, error: float, note: str) -> Estimate:
+    return Estimate(float(value), math.nan if note else float(error), note)
+
+
+# Checks
+
+
+def _doubt(w: np.ndarray, varies: np.ndarray) -> str:
+    """Why weights w give no error bar, or "". Only draws where f leaves its usual value count."""
+    useful = w[varies & (w > 0)]
+    if not len(useful):
+        return "f is the same in every draw."
+    size = round((useful.sum() / norm(useful)) ** 2)  # Kish's effective sample size
+    if size < FEWEST_EFFECTIVE:
+        return f"The error rests on too few draws ({size})."
+    # Bounded weights can have a large k-hat too, and they do no harm.
+    if not _levels_off(w) and (k := _pareto_k(w)) > LARGEST_K:
+        return f"The weights have a heavy tail (k-hat = {k:.2f})."
+    return ""
+
+
+def _not_normalised(log_w: np.ndarray, probes: _Probes) -> str:
+    """A mean weight estimates the mass of p that the proposal covers, which is at most 1."""
+    w = np.exp(log_w)
+    mean, error = _mean_and_error(w)
+    wide_mean, wide_error = _mean_and_error(np.exp(probes.log_w_wide.clip(max=100)))
+    too_high = max(mean - 5 * error, wide_mean - 5 * wide_error) > 1.01
+    # A proposal for a rare event leaves out most of p on purpose, so its mean weight may be low.
+    covers_p = _levels_off(w) and not probes.missed(log_w.max())
+    too_low = covers_p and mean + 5 * error < 0.99
+    return "The target does not seem to be normalised." if too_high or too_low else ""
+
+
+def _levels_off(w: np.ndarray) -> bool:
+    """Whether ten weights are near the largest, which is rare unless the weights are bounded."""
+    return bool(np.sum(w > w.max() / 2) >= 10)
+
+
+def _pareto_k(w: np.ndarray) -> float:
+    """ArviZ's estimate, or NaN when the largest weights are too few or too equal to fit a tail."""
+    if np.isclose(w, w.max(), rtol=ROUNDING, atol=0).sum() >= 10:
+        return math.nan
+    with suppress(ValueError), np.errstate(all="ignore"):
+        return float(array_stats.pareto_khat(w[None] / w.max(), r_eff=1, tail="right"))
+    return math.nan
+
+
+class _Probes(NamedTuple):
+    """Draws from q, stretched away from their centre to look where draws seldom go."""
+
+    x: np.ndarray
+    log_p: np.ndarray
+    log_w: np.ndarray  # log p/q
+    log_w_wide: np.ndarray  # the same, with the stretched q that x came from
+
+    def dense(self, fraction: float) -> np.ndarray:
+        """Which probes have at least this fraction of the highest p among them."""
+        return self.log_p > self.log_p.max(initial=-np.inf) + math.log(fraction)
+
+    def missed(self, heaviest_draw: float) -> str:
+        """A note if, where p is high, a probe weighs twice as much as any draw."""
+        heavier = self.dense(0.03) & (self.log_w > heaviest_draw + math.log(2))
+        return "The draws missed a part of the target." if heavier.any() else ""
+
+    def times(self, f: Function) -> _Probes:
+        """The same probes for the target p |f|."""
+        near = self.dense(1e-300)  # further out, f might overflow
+        x, log_p, log_w, log_w_wide = (column[near] for column in self)
+        with np.errstate(all="ignore"):
+            log_f = np.log(np.abs(np.nan_to_num(_one_each("f", f, x), posinf=0, neginf=0)))
+            return _Probes(x, log_p + log_f, log_w + log_f, log_w_wide + log_f)
+
+
+def _probe(log_density: LogDensity, q: Proposal, size: int) -> _Probes:
+    """The seed is fixed, because a verdict on a proposal should not depend on luck."""
+    draws = q.rvs(size=min(size, 1024), random_state=np.random.default_rng(0))
+    centre, dim = np.median(draws, axis=0), draws[0].size
+    found = [_Probes(draws[:0], np.empty(0), np.empty(0), np.empty(0))]
+    for stretch in STRETCHES:
+        x = centre + stretch * (draws - centre)
+        log_wide = q.logpdf(draws) - dim * math.log(stretch)
+        # So far outside its support, a density may fail or give NaN.
+        with suppress(ValueError, ArithmeticError), np.errstate(all="ignore"):
+            log_p = _one_each("log_density", log_density, x)
+            log_p = np.where(np.isfinite(log_p), log_p, -np.inf)
+            found.append(_Probes(x, log_p, log_p - q.logpdf(x), log_p - log_wide))
+    return _Probes(*map(np.concatenate, zip(*found, strict=True)))
+
+
+def _refuse_gaps(probes: _Probes) -> None:
+    if len(gaps := probes.x[probes.dense(NEGLIGIBLE) & (probes.log_w == np.inf)]):
         raise ValueError(
-            f"The proposal never draws x = {point(x)}, where the target is not 0. Choose a "
+            f"The proposal never draws x = {_point(gaps[0])}, where the target is not 0. Choose a "
             "proposal that covers the target, or return -inf from log_density outside its support."
         )
+
+
+def _refuse_low_envelope(x: np.ndarray, log_w: np.ndarray, m: float) -> None:
+    if len(x) and (worst := log_w.max()) > math.log(m) + ROUNDING:
+        ratio = f"{math.exp(worst):.6g}" if worst < 700 else f"exp({worst:,.0f})"
+        raise ValueError(
+            f"The envelope is below the target: p > Mq at x = {_point(x[log_w.argmax()])}, "
+            f"where p/q = {ratio} but m = {m:g}. Raise m, or choose a q that is higher there."
+        )
+
+
+def _checked_budget(q: Proposal, n: int) -> tuple[int, int]:
+    """Check the proposal and n. Return n as an int, and how many draws to make at a time."""
+    if not (hasattr(q, "rvs") and hasattr(q, "logpdf")):
+        raise ValueError("The proposal needs .rvs and .logpdf, as scipy.stats.norm(0, 3) has.")
+    x = np.asarray(q.rvs(size=2, random_state=np.random.default_rng(0)))
+    if np.shape(log_q := q.logpdf(x)) != (2,) or not np.isfinite(log_q).all():
+        raise ValueError("The proposal's logpdf must give one finite number for each of its draws.")
+    n, dim = count("n", n), x[0].size
+    fits_in_memory(f"Drawing {n:,} proposals", n * (2 * dim + 6), "Lower n.")
+    return n, max(64, 2**16 // dim)
+
+
+def _checked_density(log_density: LogDensity) -> LogDensity:
+    """The same log density, refusing NaN and +inf."""
+    log_function(log_density)
+
+    def log_p(x: np.ndarray) -> np.ndarray:
+        values = _one_each("log_density", log_density, x)
+        if (bad := ~(values < np.inf)).any():
+            raise ValueError(
+                f"log_density is {values[bad][0]} at x = {_point(x[bad][0])}. Outside the "
+                "support, return -inf: for example, np.where(x > 0, ..., -np.inf)."
+            )
+        return values
+
+    return log_p
+
+
+def _values(f: Function, x: np.ndarray) -> np.ndarray:
+    values = _one_each("f", f, x)
+    if (bad := ~np.isfinite(values)).any():
+        raise ValueError(f"f is {values[bad][0]} at x = {_point(x[bad][0])}, where p is not 0.")
+    return values
+
+
+def _one_each(name: str, function: Function, x: np.ndarray) -> np.ndarray:
+    """function(x) as floats, one per draw. The function cannot change x."""
+    cure = f"{name} must take an array of draws, of shape {x.shape}, and return a number for each"
+    try:
+        with np.errstate(all="ignore"):  # log(0) is a fine answer, and callers look for NaN
+            values = np.asarray(function(x.copy()), dtype=float)
+    except (TypeError, ValueError) as error:
+        raise ValueError(
+            f"{cure}, but it failed: {error}. Write it with NumPy (np.exp for math.exp, np.where "
+            "for if), or wrap it in np.vectorize."
+        ) from error
+    if values.shape[:1] not in [(len(x),), ()] or values.size != len(x):
+        raise ValueError(f"{cure}, but it returned shape {values.shape}.")
+    return values.reshape(len(x))
+
+
+def _point(x: np.ndarray) -> str:
+    return np.array2string(np.asarray(x), threshold=8, formatter={"all": lambda v: f"{v:.6g}"})

@@ -18,9 +18,9 @@ from course_lib.display import (
 )
 from course_lib.display.style import tint
 from course_lib.samplers import bayesnet, independent
-from course_lib.samplers._densities import LogDensity, Proposal
 from course_lib.samplers.bayesnet import BayesNet
 from course_lib.samplers.examples import NormalMixture
+from course_lib.samplers.independent import LogDensity, Proposal
 from course_lib.views import network
 from course_lib.views.histogram import Span, histogram
 

@@ -63,7 +63,7 @@ def run():
         # Most of blackjax's time goes on JAX's default generator, so its fastest is timed too.
         for generator in ["threefry2x32", "unsafe_rbg"]:
             peer = f"blackjax, {generator} keys", with_blackjax(n, generator)
-            yield race(work, ours(log_mixture, n), *peer, agree=right, target=10)
+            yield race(work, ours(log_mixture, n), *peer, agree=right)
     for n in [1000, 20_000]:
         work = f"MH, plain Python density, {n:,} steps"
-        yield race(work, ours(plain, n), "emcee", lambda n=n: with_emcee(n), agree=right, target=10)
+        yield race(work, ours(plain, n), "emcee", lambda n=n: with_emcee(n), agree=right)

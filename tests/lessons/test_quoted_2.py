@@ -7,8 +7,8 @@ import pytest
 from scipy import integrate, stats
 
 from course_lib.samplers import bayesnet, independent
-from course_lib.samplers._densities import STRETCHES
 from course_lib.samplers.examples import ALARM, MIXTURE, Q1, Q2
+from course_lib.samplers.independent import STRETCHES
 from tests.exact import REFERENCE
 
 LESSON = 2

@@ -4,19 +4,25 @@ import math
 
 import numpy as np
 import pytest
+from arviz_stats.base import array_stats
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
 from course_lib.samplers import independent
-from course_lib.samplers._estimate import Estimate
-from course_lib.samplers.examples import MIXTURE, Q1, Q2
+from course_lib.samplers.examples import MIXTURE, Q1, Q2, NormalMixture
+from course_lib.samplers.independent import Estimate
 from tests.exact import REFERENCE, within_error
 
 TARGET, RARE = REFERENCE["mixture"]["target"], REFERENCE["rare_event"]
 FOR_Q1 = TARGET["proposals"]["lecture_Q1"]
 SAMPLERS = [independent.rejection, independent.importance]
 NORMAL = stats.norm()
+
+
+def bell(mean, sd):
+    """A normal distribution that is quicker to call than SciPy's."""
+    return NormalMixture((1.0,), (mean,), (sd,))
 
 
 def agrees(estimate, exact):
@@ -67,7 +73,7 @@ def test_tails_that_no_draw_reaches_are_checked(target, proposal, m):
 def test_a_proposal_must_cover_all_but_a_negligible_part_of_the_target(sampler):
     with pytest.raises(ValueError, match="never draws x = -"):
         sampler(NORMAL.logpdf, stats.expon(), 100, rng=0)
-    run = sampler(stats.norm(0, 1).logpdf, stats.triang(0.5, -8, 16), 20_000, rng=0)
+    run = sampler(stats.norm(0, 1).logpdf, stats.triang(0.5, -6, 12), 20_000, rng=0)
     assert agrees(run.expectation(np.square), 1)
 
 
@@ -98,25 +104,95 @@ def test_self_normalised_errors_match_the_spread_of_repeats(proposal):
     assert np.std([(m.value - 0.75) / m.std_error for m in means]) == pytest.approx(1, abs=0.2)
 
 
-def test_the_error_stays_honest_when_ess_does_not():
-    runs = [independent.importance(MIXTURE.logpdf, Q2, 1_000, rng=seed) for seed in range(50)]
-    means = [run.expectation(lambda x: x) for run in runs]
-    assert np.median([run.ess for run in runs]) > 50 and np.median([m.value for m in means]) < 0
-    assert all(agrees(mean, 0.75) for mean in means)
+def identity(x):
+    return x
 
 
-def test_one_dominant_draw_gives_a_wide_error():
+def repeats(target, proposal, f, normalized, n=1_000):
+    for seed in range(100):
+        run = independent.importance(target.logpdf, proposal, n, normalized=normalized, rng=seed)
+        yield run.expectation(f)
+
+
+@pytest.mark.parametrize(
+    "target, proposal, f, normalized, exact",
+    [
+        (MIXTURE, Q1, identity, False, 0.75),
+        (MIXTURE, Q1, identity, True, 0.75),
+        (MIXTURE, bell(0, 10), identity, False, 0.75),  # bounded weights with a large k-hat
+        (bell(0, 1), bell(0, 1), np.square, False, 1),  # constant weights
+        (bell(0, 1), bell(0, 0.9), np.square, False, 1),  # unbounded, with a finite variance
+        (bell(0, 1), bell(4, 1), lambda z: z > 4, True, RARE["P(Z>4)"]),
+    ],
+)
+def test_easy_cases_keep_error_bars_that_cover_the_truth(target, proposal, f, normalized, exact):
+    estimates = list(repeats(target, proposal, f, normalized))
+    assert not any(e.note for e in estimates)
+    assert sum(abs(e.value - exact) < 2 * e.std_error for e in estimates) >= 90
+
+
+@pytest.mark.parametrize("normalized", [False, True])
+@pytest.mark.parametrize(
+    "target, proposal", [(MIXTURE, Q2), (MIXTURE, bell(0, 1.2)), (bell(0, 1), bell(0, 0.5))]
+)
+def test_hard_cases_get_a_reason_in_place_of_an_error_bar(target, proposal, normalized):
+    for estimate in repeats(target, proposal, np.square, normalized):
+        assert math.isnan(estimate.std_error) and estimate.note and estimate.note in repr(estimate)
+
+
+def test_a_withheld_error_leaves_the_estimate_alone():
+    run = independent.importance(MIXTURE.logpdf, Q2, 10_000, rng=0)
+    mean = run.expectation(identity)
+    assert mean.note and mean.value == pytest.approx(run.weights @ run.draws)
+
+
+def test_pareto_k_tells_q2_from_q1():
+    good, bad = (
+        [independent.importance(MIXTURE.logpdf, q, 5_000, rng=seed).pareto_k for seed in range(30)]
+        for q in [Q1, Q2]
+    )
+    assert max(good) < 0.5 and np.median(bad) > 0.7
+
+
+@pytest.mark.parametrize("k", [0.2, 0.8])
+def test_pareto_k_finds_a_known_tail(k):
+    target = stats.beta(1 - k, 1)  # the weights are u ** -k: exactly Pareto
+    run = independent.importance(target.logpdf, stats.uniform(), 100_000, rng=0)
+    assert run.pareto_k == pytest.approx(k, abs=0.15)
+    _, smoothed_k = array_stats.psislw(-run.log_weights)  # it takes log likelihoods
+    assert run.pareto_k == pytest.approx(float(smoothed_k))
+
+
+@pytest.mark.parametrize("proposal, n", [(NORMAL, 1_000), (stats.t(3), 10)])
+def test_constant_weights_or_few_draws_have_no_tail_to_fit(proposal, n):
+    run = independent.importance(lambda x: 5 - x * x / 2, proposal, n, rng=0)
+    assert math.isnan(run.pareto_k) and "pareto_k" in run._repr_html_()
+
+
+def test_one_dominant_draw_gives_no_error_bar():
     target = stats.multivariate_normal(np.zeros(60))
     proposal = stats.multivariate_normal(np.zeros(60), 9)
     run = independent.importance(target.logpdf, proposal, 500, rng=0)
-    assert run.ess < 2 and agrees(run.expectation(lambda x: x[:, 0]), 0)
+    assert run.ess < 2 and "too few draws" in run.expectation(lambda x: x[:, 0]).note
+
+
+@pytest.mark.parametrize(
+    "constant, proposal, edge", [(2.5, bell(0, 2), 1), (0.5, bell(0, 2), 1), (2.5, bell(4, 1), 4)]
+)
+def test_a_target_that_is_wrongly_called_normalised(constant, proposal, edge):
+    def log_p(x):
+        return NORMAL.logpdf(x) + math.log(constant)
+
+    run = independent.importance(log_p, proposal, 2_000, normalized=True, rng=0)
+    tail = run.expectation(lambda x: x > edge)
+    assert math.isnan(tail.std_error) and "normalised" in tail.note
 
 
 @settings(derandomize=True, deadline=None, max_examples=15)
 @given(st.sampled_from([-1000, 1000]) | st.floats(-1e4, 1e4), st.integers(0, 99))
 def test_a_constant_in_log_p_changes_nothing(shift, seed):
     runs = [
-        independent.importance(lambda x, c=c: MIXTURE.logpdf(x) + c, Q2, 500, rng=seed)
+        independent.importance(lambda x, c=c: MIXTURE.logpdf(x) + c, Q1, 500, rng=seed)
         for c in [0, shift]
     ]
     first, second = (run.expectation(np.sin) for run in runs)
@@ -144,13 +220,16 @@ def test_the_plain_estimator_needs_cover_only_where_f_is_not_zero():
 
 
 @pytest.mark.parametrize("options", [None, {}, {"normalized": True}])
-def test_an_event_never_hit_is_not_certain(options):
+def test_an_event_never_or_seldom_hit_has_no_error_bar(options):
     if options is None:
         run = independent.rejection(NORMAL.logpdf, NORMAL, 1_000, m=1, rng=0)
     else:
         run = independent.importance(NORMAL.logpdf, NORMAL, 1_000, rng=0, **options)
-    tail = run.expectation(lambda z: z > 6)
-    assert tail.value == 0 and 1e-3 < tail.std_error < 2e-3
+    never = run.expectation(lambda z: 1e6 * (z > 5))
+    assert math.isnan(never.std_error)
+    assert repr(never) == "0, with no error bar. f is the same in every draw."
+    third = np.sort(run.draws)[-3]
+    assert run.expectation(lambda z: z >= third).note == "The error rests on too few draws (3)."
 
 
 @pytest.mark.parametrize("sampler", SAMPLERS)

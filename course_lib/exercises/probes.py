@@ -66,6 +66,28 @@ class Case:
         return close
 
 
+class UpToAConstant(Case):
+    """For a log density: call it at several points, and compare only the differences.
+
+    Each point is the first argument in turn, and the other arguments stay the same.
+    """
+
+    def measure(self, answer: Callable[..., Any]) -> Any:
+        points, *others = copy.deepcopy(self.arguments)
+        values = [answer(point, *others) for point in points]
+        try:
+            numbers = np.array(values, dtype=float).reshape(len(points))
+        except (TypeError, ValueError):
+            return values  # not one number for each point, as the evidence will show
+        return numbers - numbers[0]
+
+    def evidence(self, got: Any, expected: Any, names: Sequence[str]) -> tuple[str, None]:
+        if not isinstance(got, np.ndarray):
+            return f"Each call should return one number, and yours gave {brief(got[0])}.", None
+        text, _ = super().evidence(got, expected, [f"{names[0]}, in turn", *names[1:]])
+        return f"{text}\nA constant does not matter, so each list is shifted to start at 0.", None
+
+
 @dataclass(frozen=True, eq=False)
 class Frequencies:
     """Use a random answer many times, and compare its outcomes with their exact distribution.

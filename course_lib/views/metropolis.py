@@ -132,7 +132,8 @@ def step_sizes(
     ax["trace"].locator_params(steps=(1, 2, 5, 10))
     exact = "target, scaled to this range"
     if valleys:
-        exact = f"target, whose modes hold {_percentages(np.bincount(np.searchsorted(valleys, z), p))}"
+        masses = np.bincount(np.searchsorted(valleys, z), p)
+        exact = f"target, whose modes hold {_percentages(masses)}"
         ax["trace"].tick_params(labelbottom=False)
         ax["mode"].sharex(ax["trace"])
         peaks = pd.Series(p, index=z).groupby(np.searchsorted(valleys, z)).idxmax()
@@ -204,7 +205,9 @@ def tuning(tables: Mapping[str, pd.DataFrame]) -> Figure:
         for ax, y in [(left, table["acceptance"]), (right, 1 / table["tau"])]:
             ax.plot(y, **key[name])
             ax.plot(best, y[best], "o", color=GROUPS[0], ms=9)
-    left.set(xscale="log", ylim=(0, 1), ylabel="acceptance rate", title="Acceptance only ever falls")
+    left.set(
+        xscale="log", ylim=(0, 1), ylabel="acceptance rate", title="Acceptance only ever falls"
+    )
     right.set(ylim=(0, None), ylabel="ESS per step, 1/τ", title="Efficiency has a peak")
     for ax in (left, right):
         ax.set_xlabel("step size σ (log scale)")

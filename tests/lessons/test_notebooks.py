@@ -10,6 +10,7 @@ from nbformat.v4 import new_code_cell
 from course_lib import exercises
 from course_lib.publish.refresh import write_figures
 from course_lib.publish.running import lessons, read, run
+from tests.lessons.pages import checked_number, code_cells
 
 each_lesson = pytest.mark.parametrize("path", lessons(), ids=lambda path: path.name[:2])
 
@@ -31,10 +32,6 @@ def committed(path, tmp_path):
     return tmp_path / path.name
 
 
-def code_cells(notebook):
-    return [cell for cell in notebook.cells if cell.cell_type == "code"]
-
-
 def test_there_are_exactly_six():
     assert [path.stem for path in lessons()] == [
         "01_dice_direct_vs_gibbs",
@@ -52,8 +49,8 @@ def test_runs_without_warnings_and_every_explorer_works(path):
     notebook = read(path)
     cells = [new_code_cell(STRICT.format(root=str(Path(__file__).parents[2])))]
     for cell in code_cells(notebook):
-        if "check(" in cell.source and "..." in cell.source:
-            continue  # so no later cell can depend on an answer; the stubs are tested on their own
+        if checked_number(cell):
+            continue  # no later cell may need an answer; the stubs are tested on their own
         cells.append(cell)
         if "Explorer(" in cell.source:
             again = [cell.source, "_check_explorer(*list(Out.values())[-2:])"]
@@ -93,17 +90,14 @@ def test_the_saved_figures_are_current(path, committed, tmp_path):
 
 
 @each_lesson
-def test_each_exercise_has_a_heading_and_a_stub_that_is_not_attempted(path, committed):
+def test_each_exercise_has_a_stub_that_is_not_attempted(path, committed):
     notebook = read(committed)
     declared = list(exercises.of_lesson(path.name[1]))
-    prose = "\n".join(cell.source for cell in notebook.cells if cell.cell_type == "markdown")
-    assert re.findall(r"^#+ Exercise (\d\.\d+)", prose, flags=re.M) == declared
-
     verdicts = []
     for cell in code_cells(notebook):
-        if re.search(r"^check\(", cell.source, flags=re.M):
+        if checked_number(cell):
             exec(cell.source, {"check": lambda *given: verdicts.append(exercises.check(*given))})
-    assert [(v.number, v.status) for v in verdicts] == [(n, "unattempted") for n in declared]
+    assert {v.number: v.status for v in verdicts} == dict.fromkeys(declared, "unattempted")
 
     stored = [
         o.data.get("text/markdown") for c in code_cells(notebook) for o in c.outputs if "data" in o

@@ -125,8 +125,9 @@ def em_beside_gibbs(x: Any, prior: gmm.Prior | None = None, length: int = 300) -
     @lru_cache(maxsize=8)
     def climb(start: tuple) -> tuple[gmm.Prior, list[gmm.Mixture], list[float], float]:
         shared = prior or gmm.default_prior(points, len(start))
-        path = gmm.em(points, len(start), start, shared, iterations=length).path
-        heights = [gmm.steps.responsibilities(points, state)[1] for state in path]
+        fit = gmm.em(points, len(start), start, shared, iterations=length)
+        path, rounding = fit.path, fit.points.rounding
+        heights = [gmm.steps.responsibilities(points, state, rounding)[1] for state in path]
         peak = gmm.em(points, len(start), prior=shared, rng=0).log_likelihood
         rest = length + 1 - len(path)  # once it has converged, EM stays where it is
         return shared, path + path[-1:] * rest, heights + heights[-1:] * rest, peak
@@ -142,8 +143,8 @@ def em_beside_gibbs(x: Any, prior: gmm.Prior | None = None, length: int = 300) -
         gibbs = chain.mixture(step - 1) if step else em[0]
         traces = heights, [heights[0], *chain.log_likelihood]
         shown, k = points[_thinned(len(points))], len(start)
-        soft = gmm.steps.responsibilities(shown, em[step])[0]
-        r = gmm.steps.responsibilities(shown, gibbs)[0]
+        soft = gmm.steps.responsibilities(shown, em[step], chain.points.rounding)[0]
+        r = gmm.steps.responsibilities(shown, gibbs, chain.points.rounding)[0]
         drawn = gmm.steps.draw_categories(r, np.random.default_rng([rng, step]))
         for ax, state, colours in [
             (axes[0], em[step], (soft @ _colours(np.arange(k))).clip(0, 1)),
@@ -188,7 +189,7 @@ def clusters(chains: Mapping[int, gmm.Draws], sure: float = 0.8) -> Callable:
     def draw(k: int) -> None:
         chain = chains[k].relabelled
         order = np.argsort(-chain.weights.mean(axis=0))
-        r = chains[k].responsibilities.to_numpy()[points.complete][:, order]
+        r = chains[k].responsibilities.to_numpy()[points.complete.to_numpy()][:, order]
         label, confidence = r.argmax(axis=1)[rows], r.max(axis=1)
         xy = (np.c_[table, confidence] if flat else table.to_numpy())[rows]
         for c in range(len(order)):

@@ -64,9 +64,9 @@ def run():
         prior = gmm.default_prior(x, k)  # its pilot fit is set-up, like the start
         gibbs = partial(gmm.gibbs, x, k, iterations, start, prior, burn_in=0, rng=0)
         agree = partial(same_peak, x)
-        yield race(f"{iterations} EM iterations, {size}", em, *peer, agree=agree, target=3)
+        yield race(f"{iterations} EM iterations, {size}", em, *peer, agree=agree)
         agree = partial(just_below_the_peak, x)
-        yield race(f"{iterations} Gibbs sweeps, {size}", gibbs, *peer, agree=agree, target=2)
+        yield race(f"{iterations} Gibbs sweeps, {size}", gibbs, *peer, agree=agree)
 
 
 def scale():

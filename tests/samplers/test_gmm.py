@@ -4,6 +4,7 @@ import itertools
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -11,8 +12,9 @@ from scipy import stats
 from scipy.special import logsumexp
 from sklearn.mixture import GaussianMixture
 
+from course_lib import data
 from course_lib.samplers import diagnostics, gmm
-from course_lib.samplers.gmm import _numerics, steps
+from course_lib.samplers.gmm import steps
 from tests.exact import REFERENCE, within_error
 
 quick = settings(derandomize=True, deadline=None, max_examples=25)
@@ -112,7 +114,7 @@ def test_log_prior_differs_from_scipy_by_a_constant():
 def test_inverse_wishart_draws_follow_scipy():
     psi = np.array([[2.0, 0.9, -0.3], [0.9, 1.0, 0.2], [-0.3, 0.2, 4.0]])
     rng, n = np.random.default_rng(0), 20_000
-    ours = _numerics.draw_inverse_wishart(np.full(n, 4.5), np.tile(psi, (n, 1, 1)), rng)
+    ours = steps.draw_inverse_wishart(np.full(n, 4.5), np.tile(psi, (n, 1, 1)), rng)
     theirs = stats.invwishart(4.5, psi).rvs(n, random_state=rng)
     for a, b in itertools.combinations_with_replacement(range(3), 2):
         assert stats.ks_2samp(ours[:, a, b], theirs[:, a, b]).pvalue > 1e-5
@@ -148,21 +150,21 @@ def test_gibbs_gives_each_component_its_own_alpha():
 
 
 def without_the_determinant(real):
-    return lambda x, mu, sigma: real(x, mu, sigma) + np.linalg.slogdet(sigma)[1] / 2
+    return lambda x, m, rounding: real(x, m, rounding) + np.linalg.slogdet(m.covariances)[1] / 2
 
 
 WRONG = {
-    "drops 1/σ": ("log_normal", without_the_determinant),
+    "drops 1/σ": ("log_joint", without_the_determinant),
     "assigns the likeliest": ("draw_categories", lambda real: lambda r, rng: r.argmax(axis=1)),
     "uses soft counts": ("draw_categories", lambda real: lambda r, rng: r),
     "draws no means": ("draw_normal", lambda real: lambda means, covariances, rng: means),
     "forgets Σ / κ": (
         "draw",
-        lambda real: lambda b, rng: real(replace(b, kappa=np.ones_like(b.kappa)), rng),
+        lambda real: lambda b, rng: real(b._replace(kappa=np.ones_like(b.kappa)), rng),
     ),
     "drops the last term of Ψ": (
         "posterior",
-        lambda real: lambda p, n, x_bar, S: replace(real(p, n, x_bar, S), psi=p.psi + S),
+        lambda real: lambda p, n, x_bar, S: real(p, n, x_bar, S)._replace(psi=p.psi + S),
     ),
 }
 
@@ -274,3 +276,99 @@ def test_summaries_survive_label_switching():
     means = switched.summary().xs("mean of 0", level="parameter")["mean"]
     assert np.allclose(np.sort(means), np.sort(draws.means.mean(axis=0).ravel()))
     assert np.allclose(np.sort(switched.responsibilities), np.sort(draws.responsibilities))
+
+
+def test_a_rounded_value_has_the_average_log_density_of_its_interval():
+    rng = np.random.default_rng(0)
+    x, mixture = rng.normal(size=(4, 2)), random_mixture(rng, 3, 2)
+    offsets = np.c_[np.zeros(1000), (np.arange(1000) + 0.5) / 500 - 1]  # a step of 2, in column 1
+    average = np.mean([log_joint_table(point + offsets, mixture) for point in x], axis=1)
+    assert np.allclose(steps.log_joint(x, mixture, np.array([0, 4 / 12])), average, atol=1e-5)
+
+
+def test_gibbs_matches_enumeration_with_a_rounded_column():
+    x = np.c_[problem("niw_2d")[0][:, 0], [0, 1, 1, 0, 1, 0]]
+    prior = gmm.Prior(1, 0.5, 0.3, 4, np.diag([2, 0.2]))
+    assert "rounded: [1]" in repr(gmm.exact(x, 2, prior))
+    assert matches_enumeration(x, 2, prior, sweeps=3_000)
+
+
+def test_the_score_is_the_exact_posterior_predictive_density():
+    x, k, prior = problem("niw_2d")
+    new = np.array([[0.0, 0.0], [2.0, -1.0], [-3.0, 2.5]])
+    before = gmm.exact(x, k, prior).log_evidence
+    exact = [gmm.exact(np.r_[x, [point]], k, prior).log_evidence - before for point in new]
+    draws = gmm.gibbs(x, k, 3_000, prior=prior, chains=2, rng=0)
+    log_p = logsumexp(steps.log_joint(new, draws.mixture(slice(None))), axis=2)
+    errors = np.array([diagnostics.mcse(p) / p.mean() for p in np.exp(log_p).reshape(3, 2, -1)])
+    scores = [draws.score([point]) for point in new]
+    assert within_error(scores, exact, errors)
+    assert not within_error(log_p.mean(axis=1), exact, errors)  # the log inside the average
+    assert draws.score(new) == pytest.approx(np.mean(scores))
+
+
+def test_predict_proba_is_the_exact_probability_of_joining_a_group():
+    x = [-3.0, -3.3, -3.1, -2.9, -2.7, 2.0, 2.5, 3.0, 3.5, 4.0]
+    prior, new = gmm.Prior(3, 0, 0.02, 8, 5), [-1.0, -0.5, 0.0, 0.5]
+    exact = [gmm.exact([*x, point], 2, prior).coassignment().loc[0, 10] for point in new]
+    draws = gmm.gibbs(x, 2, 3_000, prior=prior, chains=4, rng=0)
+    left = draws.labels[0]
+    assert np.allclose(draws.predict_proba(new)[left], exact, atol=0.04)
+    # A new point is evidence too, so the plain average of its responsibilities is wrong.
+    r, _ = steps.responsibilities(np.c_[new], draws.mixture(slice(None)))
+    assert not np.allclose(r.mean(axis=1)[:, left], exact, atol=0.04)
+
+
+@quick
+@given(st.integers(0, 999), st.integers(1, 3), st.integers(1, 3))
+def test_a_fit_predicts_by_bayes_rule(seed, d, k):
+    x, new = np.split(clusters(seed, d=d), [80])
+    fit = gmm.em(x, k, x[:k], gmm.Prior(1, 0, 0.1, d + 2, 1), iterations=5)
+    log_joint = log_joint_table(new, fit)
+    log_total = logsumexp(log_joint, axis=1, keepdims=True)
+    assert np.allclose(fit.predict_proba(new), np.exp(log_joint - log_total))
+    assert fit.score(new) == pytest.approx(log_total.mean())
+    assert np.allclose(fit.predict_proba(x), fit.responsibilities)
+
+
+def test_pooled_chains_match_enumeration():
+    x, k, prior = problem("nig_1d")
+    trace = gmm.gibbs(x, k, 1_000, prior=prior, chains=4, rng=0).together(3, 5).reshape(4, -1)
+    exact = gmm.exact(x, k, prior).coassignment().loc[3, 5]
+    assert within_error(trace.mean(), exact, diagnostics.mcse(trace))
+
+
+def test_chains_with_opposite_labels_agree():
+    x = np.random.default_rng(0).normal(np.repeat([-4, 4], 50))
+    for start in ([-4, 4], [4, -4]):  # one of these is opposite to the second chain
+        draws = gmm.gibbs(x, 2, 1_000, start, chains=2, rng=0)
+        summary = draws.summary()
+        assert summary["rhat"].max() < 1.01 and summary["std_error"].notna().all()
+        assert diagnostics.rhat(draws.means[:, 0, 0].reshape(2, -1)) < 1.01
+
+
+def test_chains_start_far_enough_apart_to_find_different_modes():
+    corners = np.tile([[0, 0], [0, 12], [12, 0], [12, 12]], (40, 1))
+    x = np.random.default_rng(0).normal(corners)  # two components can pair them up in two ways
+    summary = gmm.gibbs(x, 2, 100, chains=8, burn_in=20, rng=0).summary()
+    assert summary["rhat"].max() > 1.2
+    assert "The chains disagree." in set(summary["note"])
+
+
+def test_four_chains_converge_on_the_penguins_with_three_components_but_not_with_six():
+    birds = data.load("penguins")[["bill_length_mm", "flipper_length_mm"]]
+    three, six = (gmm.gibbs(birds, k, 4_000, chains=4, rng=1).summary() for k in (3, 6))
+    assert three["std_error"].notna().all()
+    assert six["rhat"].max() > 1.03 and six["std_error"].isna().any()
+
+
+def test_the_table_has_a_row_per_sweep_and_a_column_per_parameter():
+    x = pd.DataFrame(clusters(0), columns=["a", "b"])
+    draws = gmm.gibbs(x, 2, 30, chains=3, burn_in=5, rng=0)
+    table = draws.table()
+    assert table.columns[:4].tolist() == ["chain", "draw", "weight[0]", "mean of a[0]"]
+    assert table.shape == (90, 8) and table.loc[31, ["chain", "draw"]].tolist() == [1, 1]
+    assert np.array_equal(table["mean of a[1]"], draws.means[:, 1, 0])
+    assert np.allclose(table.iloc[:, 2:].mean(), draws.summary()["mean"])
+    assert np.allclose(table.iloc[:, 2:].quantile(0.95), draws.summary()["95%"])
+    assert repr(draws).startswith("3 chains of 30 Gibbs sweeps")

@@ -10,6 +10,7 @@ import pytest
 from sklearn.datasets import load_breast_cancer
 from sklearn.metrics import adjusted_rand_score
 
+from course_lib import data
 from course_lib.samplers import gmm
 from course_lib.samplers.gmm import steps
 
@@ -47,6 +48,35 @@ DEGENERATE = {
 @pytest.mark.parametrize("kind", DEGENERATE)
 def test_degenerate_data_gives_a_finite_fit(fit, kind):
     assert is_finite(fit(DEGENERATE[kind], 3))
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("values", [[0, 1], [0] * 9 + [1], [2007, 2008, 2009], [0.1, 0.2]])
+def test_an_unrelated_column_of_few_values_does_not_take_over(fit, values, seed):
+    rng, truth = np.random.default_rng(seed), np.arange(200) % 2
+    table = pd.DataFrame({"a": rng.normal(5 * truth), "b": rng.normal(size=200)})
+    result = fit(table.assign(flag=rng.choice(values, 200)), 2)
+    assert adjusted_rand_score(truth, result.labels) > 0.9
+    assert "rounded: ['flag']" in repr(result)
+
+
+def test_the_year_does_not_take_over_the_penguins(fit):
+    penguins = data.load("penguins").dropna()
+    result = fit(penguins.select_dtypes("number"), 3)
+    assert adjusted_rand_score(penguins["species"], result.labels) > 0.9
+    assert "rounded: ['year']" in repr(result)
+
+
+@pytest.mark.parametrize("d", [1, 3])
+def test_ratings_are_clustered(fit, d):
+    noise = np.random.default_rng(0).normal(0, 0.6, size=(120, d))
+    ratings = (1.5 + 3 * TRUTH[:, None] + noise).round().clip(1, 5)
+    assert adjusted_rand_score(TRUTH, fit(ratings, 2).labels) > 0.8
+
+
+def test_a_few_repeated_points_are_the_clusters(fit):
+    x = np.repeat([1, 5, 9], 10)
+    assert adjusted_rand_score(x, fit(x, 3).labels) == 1
 
 
 def test_a_collapse_is_reported_and_a_prior_prevents_it():
@@ -135,6 +165,43 @@ def test_a_labelled_start_and_prior_are_matched_by_name():
     assert np.allclose(fits[0].history, fits[1].history)
 
 
+def test_an_earlier_result_and_its_prior_are_matched_by_name():
+    table = TABLE.assign(mass=100 * TABLE["mass"])
+    prior, earlier = gmm.default_prior(table, 2), gmm.em(table, 2, rng=0)
+    for start in (earlier, earlier.path[0], gmm.gibbs(table, 2, 3, rng=0).mixture(2)):
+        same, turned = (gmm.em(t, 2, start, prior) for t in (table, table[["mass", "length"]]))
+        assert np.allclose(same.history, turned.history)
+        assert np.allclose(same.means, turned.means[:, ::-1])
+    with pytest.raises(ValueError, match=r"needs the columns \['length', 'age'\]"):
+        gmm.em(table.rename(columns={"mass": "age"}), 2, earlier)
+
+
+def test_new_rows_are_matched_by_name_and_keep_their_index(fit):
+    result = fit(TABLE.assign(mass=100 * TABLE["mass"]), 2)
+    new = pd.DataFrame({"mass": [0, None, 800], "who": "x", "length": [0, 1, 8]}, list("abc"))
+    r = result.predict_proba(new)
+    assert r.loc["b"].isna().all()
+    assert r.loc[["a", "c"]].idxmax(axis=1).tolist() == result.labels[:2].tolist()
+    assert result.score(new) == result.score([[0, 0], [8, 800]])
+
+
+@pytest.mark.parametrize(
+    ("new", "message"),
+    [
+        (TABLE[["mass"]], r"needs the columns \['length', 'mass'\]"),
+        (np.ones((4, 3)), "needs the columns"),
+        ([1.0, 2.0], "needs the columns"),
+        (TABLE.assign(mass="heavy"), "'mass' holds 'heavy'"),
+        ([[1, np.nan], [np.nan, 1]], "Every row has a missing value"),
+    ],
+)
+def test_bad_new_rows_are_refused(new, message):
+    result = gmm.em(TABLE, 2, TABLE.head(2))
+    for call in (result.predict_proba, result.score):
+        with pytest.raises(ValueError, match=message):
+            call(new)
+
+
 @pytest.mark.parametrize("form", [list, np.array, pd.Series, lambda v: {"mass": v}])
 def test_one_column_may_come_in_any_form(form):
     assert np.allclose(gmm.em(form(X[:, 0]), 1).means, X[:, 0].mean())
@@ -158,7 +225,7 @@ def test_the_result_does_not_change_with_the_callers_array():
         (TABLE.assign(note=np.nan), 2, "'note' is empty"),
         (TABLE.assign(ratio=[np.inf, *X[1:, 0]]), 2, "'ratio' reaches inf"),
         (X[:3], 4, "at least 4 points"),
-        (X, 10**6, "at most 1,000"),
+        (X, 10**6, "at least 1,000,000 points"),
         (X, 0, "at least 1"),
         (X[:0], 2, "number of rows"),
         ("points.csv", 2, "read_table"),

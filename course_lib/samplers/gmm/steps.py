@@ -1,125 +1,156 @@
-"""The formulas of EM and Gibbs. Points x have shape (n, d); results have a row per component.
+"""The formulas of EM and Gibbs, for all K components at once.
 
-The loops over points run fastest when x is stored column by column (`np.asfortranarray`).
+The points x have shape (n, d), and the responsibilities r have shape (n, K). Everything else has a
+row per component. The loops run fastest when x is stored by column (`np.asfortranarray`).
+
+`rounding` is 0 for continuous data. In a column of a few repeated values, such as 0 and 1, a
+component could shrink onto one value, where its density has no upper limit, and that column would
+decide every cluster. So each value stands for an interval one step wide, and log N is averaged over
+it. `rounding` is the variance within that interval, step² / 12, for each column.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from numpy.random import Generator
 from scipy.special import xlogy
 
-from course_lib.samplers.gmm._numerics import (
-    cholesky,
-    draw_categories,
-    draw_inverse_wishart,
-    draw_normal,
-    log_normal,
-    one_hot,
-    statistics,
-)
+from course_lib.samplers._common import compiled
 
-TINY = 1e-300
-SMALLEST_VARIANCE = 1e-10
+Rounding = np.ndarray | float
+
+TINY = 1e-300  # stands in for the count of an empty component, to avoid 0 / 0
+BLOCK = 512  # points worked on at a time, so that they stay in the processor's cache
+
+# The algorithm
 
 
 @dataclass(frozen=True, eq=False)
 class Mixture:
-    """The parameters π, μ and Σ, of shapes (k,), (k, d) and (k, d, d)."""
+    """The parameters π, μ and Σ, of shapes (K,), (K, d) and (K, d, d)."""
 
     weights: np.ndarray
     means: np.ndarray
     covariances: np.ndarray
+    columns: pd.Index | None = field(default=None, kw_only=True, repr=False)  # names, if known
 
 
 @dataclass(frozen=True, eq=False)
 class Prior:
-    """π ~ Dir(alpha), Σ_k ~ InvWishart(nu, psi) and μ_k | Σ_k ~ N(mean, Σ_k / kappa).
+    """π ~ Dir(alpha), Σ_k ~ InvWishart(nu, psi) and μ_k | Σ_k ~ N(mean, Σ_k / kappa)."""
 
-    Given the assignments, the posterior has the same form, with a row for each component.
+    alpha: float | np.ndarray
+    mean: float | np.ndarray
+    kappa: float
+    nu: float
+    psi: float | np.ndarray
+    columns: pd.Index | None = field(default=None, kw_only=True, repr=False)  # names, if known
+
+
+class Posterior(NamedTuple):
+    """Given the assignments, the posterior has the prior's form, with a row per component."""
+
+    alpha: np.ndarray
+    mean: np.ndarray
+    kappa: np.ndarray
+    nu: np.ndarray
+    psi: np.ndarray
+
+
+def gibbs_sweeps(
+    x: np.ndarray, mixture: Mixture, prior: Prior, rng: Generator, rounding: Rounding = 0
+) -> Iterator[tuple[Mixture, float]]:
+    """Yield the start and then the state after each sweep, with its log-likelihood."""
+    K = len(mixture.weights)
+    while True:
+        r, log_likelihood = responsibilities(x, mixture, rounding)
+        yield mixture, log_likelihood
+        z = draw_categories(r, rng)  # z | π, μ, Σ, x
+        n, x_bar, S = statistics(x, one_hot(z, K), rounding)
+        mixture = draw(posterior(prior, n, x_bar, S), rng)  # π, μ, Σ | z, x
+
+
+def em_steps(
+    x: np.ndarray, mixture: Mixture, prior: Prior | None, min_sd: np.ndarray, rounding: Rounding = 0
+) -> Iterator[tuple[Mixture, float]]:
+    """Yield the start and then the state after each iteration, with its log-likelihood."""
+    while True:
+        r, log_likelihood = responsibilities(x, mixture, rounding)  # the E-step
+        yield mixture, log_likelihood
+        n, x_bar, S = statistics(x, r, rounding)  # the M-step: each point is weighted by r
+        if prior is None:
+            mixture = most_likely(n, x_bar, S, min_sd)
+        else:
+            mixture = mode(posterior(prior, n, x_bar, S))
+
+
+def posterior(prior: Prior, n: np.ndarray, x_bar: np.ndarray, S: np.ndarray) -> Posterior:
+    """Update the prior with each component's count n (K,), mean x̄ (K, d), scatter S (K, d, d)."""
+    alpha = prior.alpha + n
+    kappa = prior.kappa + n
+    nu = prior.nu + n
+    mean = (prior.kappa * prior.mean + n[:, None] * x_bar) / kappa[:, None]
+    gap = x_bar - prior.mean
+    outer = gap[:, :, None] * gap[:, None, :]  # (x̄ - m0)(x̄ - m0)ᵀ
+    psi = prior.psi + S + (prior.kappa * n / kappa)[:, None, None] * outer
+    return Posterior(alpha, mean, kappa, nu, psi)
+
+
+def draw(given_z: Posterior, rng: Generator) -> Mixture:
+    """π ~ Dir(α), Σ_k ~ InvWishart(ν_k, Ψ_k), and then μ_k ~ N(m_k, Σ_k / κ_k)."""
+    alpha, mean, kappa, nu, psi = given_z
+    weights = rng.dirichlet(alpha)
+    covariances = draw_inverse_wishart(nu, psi, rng)
+    means = draw_normal(mean, covariances / kappa[:, None, None], rng)
+    return Mixture(weights, means, covariances)
+
+
+def mode(given_z: Posterior) -> Mixture:
+    """The most probable parameters: π ∝ α - 1, μ_k = m_k and Σ_k = Ψ_k / (ν_k + d + 2)."""
+    alpha, mean, _, nu, psi = given_z
+    d = mean.shape[1]
+    return Mixture((alpha - 1) / (alpha - 1).sum(), mean, psi / (nu + d + 2)[:, None, None])
+
+
+def most_likely(n: np.ndarray, x_bar: np.ndarray, S: np.ndarray, min_sd: np.ndarray) -> Mixture:
+    """Maximum likelihood: π ∝ n, μ_k = x̄_k and Σ_k = S_k / n_k.
+
+    The likelihood is unbounded when a component shrinks onto a point or a line, so Σ has a floor.
+    Raising its eigenvalues to the floor gives the exact maximum, so EM still never descends.
     """
-
-    alpha: Any
-    mean: Any
-    kappa: Any
-    nu: Any
-    psi: Any
+    unit = np.outer(min_sd, min_sd)
+    variances, axes = np.linalg.eigh(S / np.maximum(n, TINY)[:, None, None] / unit)
+    floored = axes * np.maximum(variances, 1)[:, None, :]
+    return Mixture(n / n.sum(), x_bar, floored @ axes.mT * unit)
 
 
-@np.errstate(divide="ignore")  # a weight may be 0
-def responsibilities(x: np.ndarray, mixture: Mixture) -> tuple[np.ndarray, float]:
+def responsibilities(
+    x: np.ndarray, mixture: Mixture, rounding: Rounding = 0
+) -> tuple[np.ndarray, float]:
     """r[i, k] ∝ π_k N(x_i; μ_k, Σ_k), and the log-likelihood Σ_i log p(x_i)."""
-    log_joint = np.log(mixture.weights) + log_normal(x, mixture.means, mixture.covariances)
-    largest = log_joint.max(axis=-1, keepdims=True)
-    log_joint -= largest  # or exp would round a far point's whole row to 0
-    r = np.exp(log_joint, out=log_joint)
+    log_r = log_joint(x, mixture, rounding)
+    largest = log_r.max(axis=-1, keepdims=True)
+    log_r -= largest  # or exp would round a far point's whole row to 0
+    r = np.exp(log_r, out=log_r)
     total = r.sum(axis=-1, keepdims=True)
     r /= total
     return r, largest.sum() + np.log(total).sum()
 
 
-def posterior(prior: Prior, n: np.ndarray, x_bar: np.ndarray, S: np.ndarray) -> Prior:
-    """Update the prior with each component's count n, mean x̄ and centred scatter S."""
-    alpha = prior.alpha + n
-    kappa = prior.kappa + n
-    nu = prior.nu + n
-    m = (prior.kappa * prior.mean + n[:, None] * x_bar) / kappa[:, None]
-    gap = x_bar - prior.mean
-    psi = prior.psi + S + np.einsum("k,ka,kb->kab", prior.kappa * n / kappa, gap, gap)
-    return Prior(alpha, m, kappa, nu, psi)
-
-
-def draw(belief: Prior, rng: Generator) -> Mixture:
-    """π ~ Dir(α), Σ_k ~ InvWishart(ν, Ψ), and then μ_k ~ N(m, Σ_k / κ)."""
-    weights = rng.dirichlet(belief.alpha)
-    covariances = draw_inverse_wishart(belief.nu, belief.psi, rng)
-    means = draw_normal(belief.mean, covariances / belief.kappa[:, None, None], rng)
-    return Mixture(weights, means, covariances)
-
-
-def gibbs_sweeps(
-    x: np.ndarray, mixture: Mixture, prior: Prior, rng: Generator
-) -> Iterator[tuple[Mixture, float]]:
-    """Yield the start and then the state after each sweep, with its log-likelihood."""
-    while True:
-        r, log_likelihood = responsibilities(x, mixture)
-        yield mixture, log_likelihood
-        z = draw_categories(r, rng)
-        n, x_bar, S = statistics(x, one_hot(z, len(mixture.weights)))
-        mixture = draw(posterior(prior, n, x_bar, S), rng)
-
-
-def em_steps(
-    x: np.ndarray, mixture: Mixture, prior: Prior | None, spread: np.ndarray
-) -> Iterator[tuple[Mixture, float]]:
-    """Yield the start and then the state after each iteration, with its log-likelihood."""
-    while True:
-        r, log_likelihood = responsibilities(x, mixture)  # the E-step
-        yield mixture, log_likelihood
-        n, x_bar, S = statistics(x, r)  # the M-step: every point counts in part
-        mixture = mode(posterior(prior, n, x_bar, S)) if prior else most_likely(n, x_bar, S, spread)
-
-
-def mode(belief: Prior) -> Mixture:
-    """The most probable parameters: π ∝ α - 1, μ_k = m and Σ_k = Ψ / (ν + d + 2)."""
-    d = belief.mean.shape[1]
-    weights = (belief.alpha - 1) / (belief.alpha - 1).sum()
-    return Mixture(weights, belief.mean, belief.psi / (belief.nu + d + 2)[:, None, None])
-
-
-def most_likely(n: np.ndarray, x_bar: np.ndarray, S: np.ndarray, spread: np.ndarray) -> Mixture:
-    """Maximum likelihood: π ∝ n, μ_k = x̄ and Σ_k = S / n.
-
-    The likelihood is unbounded when a component shrinks onto a point or a line, so no variance
-    may fall below SMALLEST_VARIANCE, in units of each column's spread. Raising the eigenvalues to
-    that floor is the exact maximum under the constraint, and so EM still never descends.
-    """
-    unit = np.outer(spread, spread)
-    variances, axes = np.linalg.eigh(S / np.maximum(n, TINY)[:, None, None] / unit)
-    floored = axes * np.maximum(variances, SMALLEST_VARIANCE)[:, None, :]
-    return Mixture(n / n.sum(), x_bar, floored @ axes.mT * unit)
+@np.errstate(divide="ignore")  # a weight may be 0
+def log_joint(x: np.ndarray, mixture: Mixture, rounding: Rounding = 0) -> np.ndarray:
+    """log π_k + log N(x_i; μ_k, Σ_k), of shape (n, K), or (n, sweep, K) for a stack of mixtures."""
+    n, d = x.shape
+    log_weights = np.log(mixture.weights).ravel()
+    roots = cholesky(mixture.covariances).reshape(-1, d, d)
+    if np.count_nonzero(rounding):  # the average of log N is lower by tr(Σ⁻¹ diag(rounding)) / 2
+        log_weights -= (np.linalg.inv(roots) ** 2 * rounding).sum(axis=(1, 2)) / 2
+    columns, out = np.ascontiguousarray(x.T, float), np.empty((len(roots), n))
+    _log_joint(columns, log_weights, mixture.means.reshape(-1, d), roots, out)
+    return out.T.reshape(n, *mixture.weights.shape)
 
 
 def log_prior(mixture: Mixture, prior: Prior) -> float:
@@ -131,3 +162,107 @@ def log_prior(mixture: Mixture, prior: Prior) -> float:
     distance = ((whiten @ (mixture.means - prior.mean)[:, :, None]) ** 2).sum()
     dirichlet = xlogy(prior.alpha - 1, mixture.weights).sum()
     return dirichlet - ((prior.nu + d + 2) * log_det + trace + prior.kappa * distance) / 2
+
+
+def statistics(
+    x: np.ndarray, r: np.ndarray, rounding: Rounding = 0
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """n_k = Σ_i r_ik,  x̄_k = Σ_i r_ik x_i / n_k  and  S_k = Σ_i r_ik (x_i - x̄_k)(x_i - x̄_k)ᵀ."""
+    n = r.sum(axis=0)
+    x_bar = r.T @ x / np.maximum(n, TINY)[:, None]
+    S = _scatter(np.ascontiguousarray(x.T, float), np.ascontiguousarray(r.T, float), x_bar)
+    if np.count_nonzero(rounding):
+        S += n[:, None, None] * rounding * np.eye(x.shape[1])
+    return n, x_bar, S
+
+
+def one_hot(z: np.ndarray, K: int) -> np.ndarray:
+    """An (n, K) table with a 1 where z_i = k, and 0 elsewhere."""
+    return (np.arange(K)[:, None] == z).astype(float).T
+
+
+def draw_categories(r: np.ndarray, rng: Generator) -> np.ndarray:
+    """Draw z_i = k with probability r[i, k]."""
+    return _invert_cdf(np.ascontiguousarray(r.T), rng.random(len(r)))
+
+
+def draw_normal(means: np.ndarray, covariances: np.ndarray, rng: Generator) -> np.ndarray:
+    """One draw from N(μ_k, Σ_k) for each k."""
+    return means + (cholesky(covariances) @ rng.standard_normal((*means.shape, 1)))[..., 0]
+
+
+def draw_inverse_wishart(nu: np.ndarray, psi: np.ndarray, rng: Generator) -> np.ndarray:
+    """One draw from InvWishart(ν_k, Ψ_k) for each k, by Bartlett's decomposition.
+
+    If A is lower triangular with A_jj² ~ χ²(ν - j) and N(0, 1) below, then AAᵀ ~ Wishart(ν, I).
+    """
+    j = np.arange(psi.shape[-1])
+    A = rng.standard_normal(psi.shape) * (j[:, None] > j)
+    A[:, j, j] = np.sqrt(rng.chisquare(nu[:, None] - j)) + 1e-30  # a vague prior can draw 0
+    root = np.linalg.solve(A, cholesky(psi).mT)
+    return root.mT @ root
+
+
+def cholesky(covariances: np.ndarray) -> np.ndarray:
+    """The lower triangular L with LLᵀ = Σ."""
+    try:
+        return np.linalg.cholesky(covariances)
+    except np.linalg.LinAlgError:  # a far outlier can leave Σ singular to rounding
+        return np.linalg.cholesky(covariances * (1 + 1e-12 * np.eye(covariances.shape[-1])))
+
+
+@compiled
+def _log_joint(
+    x: np.ndarray, log_weights: np.ndarray, means: np.ndarray, L: np.ndarray, out: np.ndarray
+) -> None:
+    """Solve L y = x - μ by substitution; then log N = -|y|²/2 - log det L - (d/2) log 2π.
+
+    In the compiled loops the points are on the last axis: x is (d, n), and out and r are (K, n).
+    """
+    d, n = x.shape
+    y = np.empty((d, BLOCK))
+    for k in range(len(means)):
+        constant = log_weights[k] - np.log(np.diag(L[k])).sum() - d / 2 * np.log(2 * np.pi)
+        for first in range(0, n, BLOCK):
+            total = out[k, first : first + BLOCK]
+            total[:] = constant
+            for a in range(d):
+                column, mean, inverse = x[a, first:], means[k, a], 1 / L[k, a, a]
+                for i in range(len(total)):
+                    y[a, i] = column[i] - mean
+                for b in range(a):
+                    slope = L[k, a, b]
+                    for i in range(len(total)):
+                        y[a, i] -= slope * y[b, i]
+                for i in range(len(total)):
+                    y[a, i] *= inverse
+                    total[i] -= y[a, i] ** 2 / 2
+
+
+@compiled
+def _scatter(x: np.ndarray, r: np.ndarray, x_bar: np.ndarray) -> np.ndarray:
+    d, n = x.shape
+    S = np.zeros((len(r), d, d))
+    centred, weighted = np.empty((d, BLOCK)), np.empty(BLOCK)
+    for first in range(0, n, BLOCK):
+        size = min(BLOCK, n - first)
+        for k in range(len(r)):
+            for a in range(d):
+                column, mean, weight = x[a, first:], x_bar[k, a], r[k, first:]
+                for i in range(size):
+                    centred[a, i] = column[i] - mean
+                    weighted[i] = weight[i] * centred[a, i]
+                for b in range(a + 1):
+                    S[k, a, b] += weighted[:size] @ centred[b, :size]
+                    S[k, b, a] = S[k, a, b]
+    return S
+
+
+@compiled
+def _invert_cdf(r: np.ndarray, u: np.ndarray) -> np.ndarray:
+    z = np.zeros(len(u), np.int64)
+    for k in range(len(r) - 1):
+        for i in range(len(u)):
+            u[i] -= r[k, i]
+            z[i] += u[i] >= 0
+    return z

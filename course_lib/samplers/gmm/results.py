@@ -1,0 +1,326 @@
+"""What EM, Gibbs and enumeration return. Tables carry the names and the index of the data."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import is_complex_dtype, is_list_like, is_numeric_dtype
+from scipy.optimize import linear_sum_assignment
+from scipy.special import logsumexp, softmax
+
+from course_lib.samplers import diagnostics
+from course_lib.samplers._common import Result, blocks, coassignment, fits_in_memory
+from course_lib.samplers.gmm import steps
+from course_lib.samplers.gmm.steps import Mixture, Prior
+
+SMALLEST_SD = 1e-5  # of a component without a prior, in units of each column's spread
+
+# Results
+
+
+@dataclass(frozen=True, eq=False)
+class Points:
+    """The complete rows of a table, ready to be fitted with k components."""
+
+    x: np.ndarray  # (n, d)
+    k: int
+    columns: pd.Index
+    complete: pd.Series  # a boolean for every row of the table, on its index
+    spread: np.ndarray  # per column: roughly the standard deviation of one component
+    rounding: np.ndarray  # per column: the variance within one step, or 0; see `steps`
+
+    @property
+    def index(self) -> pd.Index:
+        return self.complete.index[self.complete]
+
+    def describe(self) -> str:
+        text = f"k = {self.k}, on {len(self.x):,} points in {len(self.columns)}-D"
+        if missing := len(self.complete) - len(self.x):
+            text += f" (rows left out for missing values: {missing:,})"
+        if self.rounding.any():
+            text += f" (columns treated as rounded: {self.columns[self.rounding > 0].tolist()})"
+        return text
+
+
+class Clustering(Result):
+    """What a Fit and Draws both offer: labels for the fitted rows, and predictions for new ones."""
+
+    weights: np.ndarray
+    points: Points
+
+    @cached_property
+    def responsibilities(self) -> pd.DataFrame:
+        """P(z_i = k | x) for each row of the data, averaged over the relabelled sweeps if any."""
+        x, rounding = self.points.x, self.points.rounding
+        total = sum(steps.responsibilities(x, s, rounding)[0].sum(axis=1) for s in self._stacks(x))
+        return _aligned(np.divide(total, len(np.atleast_2d(self.weights))), self.points.complete)
+
+    @property
+    def labels(self) -> pd.Series:
+        """The most probable component of each row."""
+        r = self.responsibilities
+        labels = pd.Series(r.to_numpy().argmax(axis=1), r.index, dtype="Int64", name="component")
+        return labels.where(self.points.complete.to_numpy())
+
+    def predict_proba(self, table: Any) -> pd.DataFrame:
+        """The probability of each component, for each new row. Columns are matched by name."""
+        x, complete = complete_rows(as_table(table, self.points.columns))
+        return _aligned(softmax(self._log_predictive(x), axis=1), complete)
+
+    def score(self, table: Any) -> float:
+        """The mean log predictive density of the new rows that have no missing value."""
+        x, _ = complete_rows(as_table(table, self.points.columns))
+        return float(logsumexp(self._log_predictive(x), axis=1).mean())
+
+    def _log_predictive(self, x: np.ndarray) -> np.ndarray:
+        """log p(x_i, z_i = k) for new points: average π_k N(x_i; μ_k, Σ_k), then take the log."""
+        total = np.full((len(x), self.points.k), -np.inf)
+        for stack in self._stacks(x):
+            log_joint = steps.log_joint(x, stack, self.points.rounding)
+            total = np.logaddexp(total, logsumexp(log_joint, axis=1))
+        return total - np.log(len(np.atleast_2d(self.weights)))
+
+    def _stacks(self, x: np.ndarray) -> Iterator[Mixture]:
+        """The mixtures to average over, in stacks small enough to compare with x at once."""
+        raise NotImplementedError
+
+    def _parameters(self) -> list[str]:
+        return ["weight", *(f"mean of {name}" for name in self.points.columns)]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Fit(Clustering, Mixture):
+    """The mixture at which EM stopped, and the way there."""
+
+    log_likelihood: float
+    history: np.ndarray  # per state of the path: the log-likelihood, plus any log prior
+    path: list[Mixture]  # the start, and then the state after each iteration
+    converged: bool
+    points: Points
+
+    @property
+    def collapsed(self) -> list[int]:
+        """The components that have shrunk onto a point, a line or a plane."""
+        scaled = self.covariances / np.outer(self.points.spread, self.points.spread)
+        thinnest = np.linalg.eigvalsh(scaled)[:, 0]
+        return np.flatnonzero(thinnest < 2 * SMALLEST_SD**2).tolist()
+
+    def headline(self) -> str:
+        text = (
+            f"EM with {self.points.describe()}: "
+            f"log-likelihood {self.log_likelihood:,.2f} at iteration {len(self.path) - 1:,}."
+        )
+        if not self.converged:
+            text += " It has not converged: allow more iterations."
+        if self.collapsed:
+            text += (
+                f" Components {self.collapsed} have collapsed onto a point, line or plane, where "
+                "the likelihood has no upper limit. Lower k, or pass prior=gmm.default_prior(x, k)."
+            )
+        return text
+
+    def summary(self) -> pd.DataFrame:
+        """A row per component: its weight, and its mean in each column."""
+        table = pd.DataFrame(np.c_[self.weights, self.means], columns=self._parameters())
+        return table.rename_axis("component")
+
+    def _stacks(self, x: np.ndarray) -> Iterator[Mixture]:
+        yield Mixture(self.weights[None], self.means[None], self.covariances[None])
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Draws(Clustering):
+    """Gibbs chains. The first axis is the sweep: all of chain 0, then all of chain 1, and so on.
+
+    The assignments are not kept, so memory does not grow with points × sweeps. The summaries use
+    their probabilities given each sweep's parameters, which has the same mean and less noise.
+    """
+
+    weights: np.ndarray
+    means: np.ndarray
+    covariances: np.ndarray
+    log_likelihood: np.ndarray
+    chains: int
+    prior: Prior
+    points: Points
+
+    def mixture(self, sweep: int | slice) -> Mixture:
+        """The parameters drawn in one sweep."""
+        parameters = self.weights[sweep], self.means[sweep], self.covariances[sweep]
+        return Mixture(*parameters, columns=self.points.columns)
+
+    @cached_property
+    def relabelled(self) -> Draws:
+        """The same draws, with each sweep's components numbered to match the likeliest sweep's.
+
+        Points are simulated from each component of that sweep. The numbering chosen is the one
+        that gives most of them back to their own component.
+        """
+        pivot, (k, d) = self.mixture(int(self.log_likelihood.argmax())), self.means.shape[1:]
+        noise = np.random.default_rng(0).standard_normal((20, d))
+        probes = pivot.means[:, None] + np.r_[noise, -noise] @ steps.cholesky(pivot.covariances).mT
+        order = []
+        for r in self._each_responsibility(probes.reshape(-1, d)):
+            claimed = r.reshape(k, 40, -1, k).mean(axis=1) * pivot.weights[:, None, None]
+            order += [linear_sum_assignment(-table)[1] for table in claimed.swapaxes(0, 1)]
+        at = np.arange(len(order))[:, None], np.array(order)
+        return replace(
+            self, weights=self.weights[at], means=self.means[at], covariances=self.covariances[at]
+        )
+
+    def coassignment(self, rows: Any = None) -> pd.DataFrame:
+        """P(z_i = z_j | x) for every pair of complete rows, or of those with the given labels."""
+        x, index = self._select(rows)
+        cure = "Choose some rows, as in coassignment(table.index[:1000])."
+        fits_in_memory(f"The co-assignment matrix of {len(x):,} points", 2 * len(x) ** 2, cure)
+        total = np.zeros((len(x), len(x)))
+        for r in self._each_responsibility(x):
+            side_by_side = r.reshape(len(x), -1)
+            total += side_by_side @ side_by_side.T
+        total /= len(self.weights)
+        np.fill_diagonal(total, 1)
+        return pd.DataFrame(total, index, index, copy=False)
+
+    def together(self, i: Any, j: Any) -> np.ndarray:
+        """P(z_i = z_j) in each sweep, for two row labels. `diagnostics.mcse` gives its error."""
+        x, _ = self._select([i, j])
+        if len(x) != 2:
+            raise ValueError(f"{i!r} and {j!r} must label two different rows, one each.")
+        return np.concatenate([(r[0] * r[1]).sum(axis=1) for r in self._each_responsibility(x)])
+
+    def table(self) -> pd.DataFrame:
+        """A row per sweep: its chain, its draw, and each relabelled weight and mean."""
+        values = self._by_chain()
+        rows = pd.MultiIndex.from_product(map(range, values.shape[:2]), names=["chain", "draw"])
+        names = [f"{name}[{k}]" for k in range(self.points.k) for name in self._parameters()]
+        return pd.DataFrame(np.concatenate(values), rows, names).reset_index()
+
+    def headline(self) -> str:
+        chains = f"{self.chains} chains of " if self.chains > 1 else ""
+        sweeps = len(self.weights) // self.chains
+        return f"{chains}{sweeps:,} Gibbs sweeps with {self.points.describe()}."
+
+    def summary(self) -> pd.DataFrame:
+        """The posterior of each relabelled component's weight and mean, with its diagnostics."""
+        levels = range(self.points.k), self._parameters()
+        rows = pd.MultiIndex.from_product(levels, names=["component", "parameter"])
+        return diagnostics.summary(self._by_chain()).set_axis(rows)
+
+    def _by_chain(self) -> np.ndarray:
+        """The relabelled weights and means, of shape (chain, draw, parameter)."""
+        values = np.dstack([self.relabelled.weights, self.relabelled.means])
+        return values.reshape(self.chains, len(values) // self.chains, -1)
+
+    def _stacks(self, x: np.ndarray) -> Iterator[Mixture]:
+        return map(self.relabelled.mixture, self._blocks(x))
+
+    def _each_responsibility(self, x: np.ndarray) -> Iterator[np.ndarray]:
+        """r[point, sweep, component] under the labels as sampled, a few sweeps at a time."""
+        for block in self._blocks(x):
+            yield steps.responsibilities(x, self.mixture(block), self.points.rounding)[0]
+
+    def _blocks(self, x: np.ndarray) -> Iterator[slice]:
+        size = 1 + 10**6 // (len(x) * self.points.k)
+        return blocks(len(self.weights), "sweeps", first=size, most=size)
+
+    def _select(self, rows: Any) -> tuple[np.ndarray, pd.Index]:
+        index = self.points.index
+        if rows is None:
+            return self.points.x, index
+        if not is_list_like(rows) or pd.Index(rows).inferred_type == "boolean":
+            raise ValueError("rows must be a list of labels, such as table.index[mask].")
+        wanted = pd.Index(rows).unique()
+        if unknown := wanted[~wanted.isin(self.points.complete.index)].tolist():
+            raise ValueError(f"{unknown[0]!r} is not in the table's index.")
+        at = index.get_indexer_for(wanted[wanted.isin(index)])
+        if not len(at):
+            raise ValueError("Choose at least one row that has no missing values.")
+        return self.points.x[at], index[at]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Exact(Result):
+    """Every assignment z, with shape (K^n, n), its probability p(z | x), and log p(x)."""
+
+    assignments: np.ndarray
+    probabilities: np.ndarray
+    log_evidence: float
+    points: Points
+
+    def coassignment(self) -> pd.DataFrame:
+        """P(z_i = z_j | x) for every pair of complete rows."""
+        index = self.points.index
+        return pd.DataFrame(coassignment(self.assignments, self.probabilities), index, index)
+
+    def headline(self) -> str:
+        return f"All {len(self.assignments):,} assignments with {self.points.describe()}."
+
+    def summary(self) -> pd.DataFrame:
+        return self.coassignment()
+
+
+def _aligned(values: np.ndarray, complete: pd.Series) -> pd.DataFrame:
+    """Give a row of values per point the table's index, with NaN for the rows left out."""
+    table = np.full((len(complete), values.shape[1]), np.nan)
+    table[complete.to_numpy()] = values
+    return pd.DataFrame(table, complete.index, copy=False).rename_axis(columns="component")
+
+
+# Checks
+
+
+def as_table(x: Any, columns: pd.Index | None = None) -> pd.DataFrame:
+    """A table with a row per point. Given `columns`, it has just those, in that order."""
+    if not isinstance(x, dict) and np.ndim(x) not in (1, 2):
+        raise ValueError(
+            "The points must be a table with a row for each, or a sequence of numbers. "
+            "To read a file, use data.read_table(path)."
+        )
+    table = pd.DataFrame(x, copy=False).infer_objects()
+    if table.empty:
+        raise ValueError(f"The table is empty: its number of rows and columns is {table.shape}.")
+    if columns is None:
+        return table
+    return table.iloc[:, column_order("The table", table.columns, columns)]
+
+
+def column_order(name: str, given: pd.Index | None, wanted: pd.Index) -> np.ndarray:
+    """Where each wanted column is among those given: by name, or by position if one has none."""
+    if given is None or given.equals(wanted):
+        return np.arange(len(wanted))
+    unnamed = isinstance(given, pd.RangeIndex) or isinstance(wanted, pd.RangeIndex)
+    if unnamed and set(given) != set(wanted):
+        if len(given) == len(wanted):
+            return np.arange(len(wanted))
+    elif given.is_unique and wanted.isin(given).all():
+        return given.get_indexer(wanted)
+    raise ValueError(
+        f"{name} needs the columns {wanted.tolist()}, once each, but it has {given.tolist()}."
+    )
+
+
+def complete_rows(table: pd.DataFrame) -> tuple[np.ndarray, pd.Series]:
+    """A copy of the rows that have no missing value, and which rows those are."""
+    for name, column in table.items():
+        if column.isna().all():
+            raise ValueError(f"Column {name!r} is empty. Fill it, or leave it out.")
+        if not is_numeric_dtype(column) or is_complex_dtype(column):
+            odd = column[pd.to_numeric(column, errors="coerce").isna() & column.notna()]
+            example = (odd if len(odd) else column.dropna()).iloc[0]
+            raise ValueError(
+                f"Column {name!r} holds {example!r}, which is not a real number. "
+                "Convert the column to numbers, or leave it out."
+            )
+    values = table.to_numpy(dtype=float, na_value=np.nan)
+    if infinite := table.columns[np.isinf(values).any(axis=0)].tolist():
+        raise ValueError(f"Column {infinite[0]!r} reaches infinity. Leave those rows out.")
+    complete = ~np.isnan(values).any(axis=1)
+    if not complete.any():
+        raise ValueError("Every row has a missing value. Leave out the columns with most gaps.")
+    by_column = values.T.compress(complete, axis=1)  # the layout that the steps are fastest on
+    return by_column.T, pd.Series(complete, table.index)

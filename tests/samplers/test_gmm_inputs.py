@@ -207,6 +207,10 @@ def test_one_column_may_come_in_any_form(form):
     assert np.allclose(gmm.em(form(X[:, 0]), 1).means, X[:, 0].mean())
 
 
+def test_a_series_of_means_starts_a_fit_to_one_column():
+    assert gmm.em(X[:, 0], 2, pd.Series([8, 0])).path[0].means.ravel().tolist() == [8, 0]
+
+
 def test_the_result_does_not_change_with_the_callers_array():
     x = np.asfortranarray(X)
     result = gmm.em(x, 2, rng=0)

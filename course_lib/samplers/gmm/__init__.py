@@ -339,7 +339,7 @@ def _array(
     covariance: bool = False,
 ) -> np.ndarray:
     """Finite numbers of this shape, with their columns in the order of the points' columns."""
-    if isinstance(value, pd.Series):
+    if isinstance(value, pd.Series) and len(value) == shape[-1]:  # otherwise it is k means in 1-D
         value, names = by_name(name, value, points.columns), None
     elif isinstance(value, pd.DataFrame):
         names = value.columns

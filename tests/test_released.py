@@ -23,7 +23,12 @@ NOTEBOOKS = [
 PAGES = ["bayesnet", "data", "dice", "display", "gmm", "independent", "lda", "markov", "metropolis"]
 
 # Examples that print something else on purpose: (page, example) -> what they print today.
-CHANGED_OUTPUT = {}
+CHANGED_OUTPUT = {
+    # The same diagnosis, in plainer words.
+    ("display", 'check("4.1", (0.4, 2.5)).message'): (
+        "'Those are the ratios r. A probability cannot be above 1.'\n"
+    ),
+}
 
 # What a student typed in place of the dots in lesson 3. Exercise 3.4 is left empty.
 CORRECT = {

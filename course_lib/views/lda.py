@@ -23,7 +23,7 @@ from course_lib.display import (
     redrawn,
 )
 from course_lib.samplers import lda, markov
-from course_lib.views.lda_text import COLOURS, leading_topics
+from course_lib.views.lda_text import COLOURS, leading_topics, leading_words
 from course_lib.views.plates import plate_diagram
 
 FAULTS = "No denominator", "Token left in", "Kβ for Vβ"
@@ -42,7 +42,7 @@ def anatomy(model: lda.Fit, d: int) -> Figure:
     first.set_xlim(-0.7, model.k - 0.3)
     first.locator_params(axis="x", integer=True)
     for ax, k in zip(rest, topics, strict=True):
-        best = model.phi.loc[k].nlargest(8)[::-1]
+        best = leading_words(model, k, 8)[::-1]
         ax.barh([*map(literal, best.index)], best, color=colour[k])
         ax.set(title=f"φ: topic {k}", xlabel="probability")
         ax.locator_params(axis="x", nbins=2)

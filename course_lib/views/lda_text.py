@@ -22,6 +22,11 @@ def leading_topics(model: lda.Fit, d: int) -> list[int]:
     return model.theta.iloc[d].nlargest(len(COLOURS)).index.tolist()
 
 
+def leading_words(model: lda.Fit, k: int, n: int) -> pd.Series:
+    """The probabilities of topic k's top words, which may be fewer than n."""
+    return model.phi.loc[k][[word for word in model.top_words(n).loc[k] if word]]
+
+
 def passage(model: lda.Fit, d: int) -> HTML:
     """The document at position d, with each token coloured by its topic in the last draw."""
     return HTML(as_text(_coloured(model, d, leading_topics(model, d), model.names())))
@@ -35,7 +40,7 @@ def browser(model: lda.Fit) -> Callable:
         (users,) = np.nonzero(n_dk[:, topic])
         if len(users) == 0:
             return f"<p>Topic {topic} holds no tokens. Try fewer topics, or more text.</p>"
-        best = model.phi.loc[topic].nlargest(12)
+        best = leading_words(model, topic, 12)
         words = "".join(
             f'<div style="display:flex;gap:.5em;align-items:center;line-height:1.5">'
             f'<span style="width:8em;text-align:right">{escape(word)}</span>'

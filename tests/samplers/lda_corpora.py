@@ -4,10 +4,21 @@ import numpy as np
 import pandas as pd
 
 from course_lib.data import Corpus
+from course_lib.samplers import lda
 from tests.exact import REFERENCE
 
 CASES = {name: REFERENCE["lda"][name] for name in ("symmetric", "asymmetric")}
 TINY = Corpus.from_tokens([["abcd"[v] for v in words] for words in CASES["symmetric"]["docs"]])
+
+
+def without_token(corpus, z, k, i):
+    """The arguments of `conditional` for token i, but for the priors."""
+    d, v = lda.token_documents(corpus)[i], corpus.words[i]
+    n_dk, n_kv, n_k = lda.count_tables(corpus, z, k)
+    n_dk[d, z[i]] -= 1
+    n_kv[z[i], v] -= 1
+    n_k[z[i]] -= 1
+    return d, v, n_dk, n_kv, n_k
 
 
 def corpus_from(phi, documents, length, alpha, rng):

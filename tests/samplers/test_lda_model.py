@@ -9,19 +9,9 @@ from numpy.testing import assert_allclose
 from course_lib.data import Corpus
 from course_lib.samplers import lda
 from tests.exact import REFERENCE
-from tests.samplers.lda_corpora import CASES, TINY
+from tests.samplers.lda_corpora import CASES, TINY, without_token
 
 DOCUMENTS = st.lists(st.lists(st.sampled_from("abcde"), max_size=6), max_size=4).filter(any)
-
-
-def without_token(corpus, z, k, i):
-    """The arguments of `conditional` for token i, but for the priors."""
-    d, v = lda.token_documents(corpus)[i], corpus.words[i]
-    n_dk, n_kv, n_k = lda.count_tables(corpus, z, k)
-    n_dk[d, z[i]] -= 1
-    n_kv[z[i], v] -= 1
-    n_k[z[i]] -= 1
-    return d, v, n_dk, n_kv, n_k
 
 
 @pytest.mark.parametrize("case", CASES.values(), ids=CASES)

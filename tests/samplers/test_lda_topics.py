@@ -1,6 +1,7 @@
-"""What is read off a fit: θ, φ, top words, perplexity, and matches between runs."""
+"""What is read off a fit: θ, φ, top words, perplexity, new texts, and matches between runs."""
 
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -92,7 +93,72 @@ def test_empty_documents_keep_their_row_and_label():
 def test_words_are_shown_as_typed():
     model = lda.fit(Corpus.from_tokens([["<script>", "물"]]), 5, 2, rng=0)
     assert "&lt;script&gt;" in model._repr_html_() and "물" in model._repr_html_()
-    assert repr(model).startswith("Fit(5 topics after 2 sweeps")
+    assert repr(model).startswith("LDA with K = 5 after sweep 2, on 2 tokens.")
+
+
+def test_no_listing_holds_a_word_of_which_the_topic_has_no_token():
+    model = lda.fit(TINY, 4, 1, beta=[0.1, 0.1, 50, 0.1], rng=0)  # the prior alone puts c first
+    model = replace(model, draws=np.array([[0, 0, 0, 1, 1, 1, 1, 0, 2]]))  # aabc cdd ad
+    assert model.top_words(2).to_numpy().tolist() == [["a", "b"], ["c", "d"], ["d", ""], ["", ""]]
+    assert model.names() == ["a, b", "c, d", "d", "(empty)"]
+    assert model.summary()["top words"].tolist() == model.names()
+    assert_allclose(model.summary()["proportion"], [4 / 9, 4 / 9, 1 / 9, 0])
+
+
+def exact_theta(model, tokens):
+    """E[θ | tokens, φ], summed over every assignment of the tokens."""
+    phi, total, mean = model.phi[tokens].to_numpy(), 0, 0
+    for z in product(range(model.k), repeat=len(tokens)):
+        a = np.bincount(z, minlength=model.k) + model.alpha
+        weight = np.exp(lda.log_b(a)) * phi[z, range(len(tokens))].prod()
+        total, mean = total + weight, mean + weight * a / a.sum()
+    return mean / total
+
+
+@pytest.mark.parametrize("tokens", ["b", "ad", "aacdb"])
+def test_transform_gives_the_exact_posterior_mean(tokens):
+    model = lda.fit(TINY, 3, 20, [0.2, 0.5, 1.5], [0.1, 0.2, 0.5, 0.8], rng=0)
+    theta = model.transform([list(tokens)] * 400, rng=0)  # each row is a chain of its own
+    exact = exact_theta(model, list(tokens))
+    assert within_error(theta.mean(), exact, theta.sem())
+    wrong = replace(model, alpha=np.full(3, 0.2))  # α_0 for every topic
+    assert not within_error(theta.mean(), exact_theta(wrong, list(tokens)), theta.sem())
+
+
+def test_transform_finds_the_planted_topic_of_a_new_document(bars):
+    model, _ = bars
+    planted = pd.DataFrame(BARS, columns=model.phi.columns)
+    theta = model.transform([list(planted.columns[bar > 0]) * 10 for bar in BARS], rng=0)
+    assert theta.idxmax(axis=1).tolist() == lda.match_topics(planted, model.phi)["match"].tolist()
+    assert theta.max(axis=1).min() > 0.8
+
+
+def test_new_texts_are_tokenised_as_the_corpus_was_and_keep_their_labels():
+    corpus = Corpus.from_texts(["cat+dog", "dog+fish"], tokenizer=lambda text: text.split("+"))
+    model = lda.fit(corpus, 2, 10, rng=0)
+    phi = model.phi.copy()
+    theta = model.transform(pd.Series(["cat+zebra+fish", "dog"], index=["x", "x"]), rng=1)
+    assert theta.index.tolist() == ["x", "x"] and theta.columns.equals(model.theta.columns)
+    assert_allclose(theta, model.transform([["cat", "fish"], ["dog"]], rng=1))
+    assert_allclose(theta.sum(axis=1), 1)
+    assert model.phi.equals(phi) and model.transform([]).shape == (0, 2)
+
+
+def test_a_text_with_no_known_word_gets_the_prior_mean_and_is_named():
+    model = lda.fit(Corpus.from_texts(["cat dog", "dog fish"]), 2, 10, alpha=[1, 3], rng=0)
+    texts = pd.Series(["cat", "zebra", "", None], index=list("wxyz"))
+    with pytest.warns(UserWarning, match="no word in 3 of the 4 texts, such as text x"):
+        theta = model.transform(texts, rng=0)
+    assert_allclose(theta.loc["x":], [[0.25, 0.75]] * 3)
+
+
+@pytest.mark.parametrize(
+    ("texts", "message"),
+    [("a b", "one entry per document"), (TINY, "texts themselves"), (["a b"], "lists of tokens")],
+)
+def test_transform_refuses_what_it_cannot_tokenise(texts, message):
+    with pytest.raises(TypeError, match=message):
+        lda.fit(TINY, 2, 2, rng=0).transform(texts)
 
 
 def test_perplexity_refuses_a_corpus_that_is_not_the_other_part():
@@ -110,7 +176,10 @@ def test_topics_are_matched_by_word_and_for_the_best_total():
     matches = lda.match_topics(phi, other)  # p's best partner is 1, but q needs it more
     assert matches["match"].to_dict() == {"p": 2, "q": 1}
     assert_allclose(matches["overlap"], [0.5, 0.7])
-    with pytest.raises(ValueError, match="share no word"):
+    closest = lda.match_topics(phi, other, one_to_one=False)
+    assert closest["match"].to_dict() == {"p": 1, "q": 1}
+    assert_allclose(closest["overlap"], [0.8, 0.7])
+    with pytest.raises(ValueError, match="no word in common"):
         lda.match_topics(phi, other.to_numpy())
     with pytest.raises(ValueError, match="sum to 1"):
         lda.match_topics(phi, 2 * other)

@@ -53,7 +53,17 @@ def test_a_tiny_corpus_shows_only_what_each_topic_holds():
             assert name == "(empty)" and "holds no tokens" in shown[0].text
         else:
             assert set(name.split(", ")) == set(held["word"])
+            listed = shown[0].b.find_next_siblings("div")
+            assert {row.span.text for row in listed} == set(held["word"])
             assert {each("b")[1].text for each in shown} == set(held["document"])
+
+
+def test_the_anatomy_of_a_document_lists_only_words_that_each_topic_holds():
+    model = lda.fit(Corpus.from_tokens([["cat", "dog"], ["fish", "eel"]]), 6, 20, rng=0)
+    words = pd.Series(["cat", "dog", "fish", "eel"])
+    panels = views.anatomy(model, 0).axes[1:]
+    for ax, topic in zip(panels, lda_text.leading_topics(model, 0), strict=True):
+        assert len(ax.patches) == len(words[model.assignments == topic])
 
 
 def test_stems_that_are_not_in_the_text_are_shown_alone():

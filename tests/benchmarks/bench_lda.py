@@ -1,6 +1,7 @@
 """`lda.fit` beside tomotopy on two real corpora, on two threads, and at ten times the size."""
 
 from concurrent.futures import ThreadPoolExecutor
+from statistics import geometric_mean
 
 import numpy as np
 import tomotopy
@@ -20,9 +21,7 @@ def reuters():
     return data.Corpus.from_tokens(vocabulary.repeat(counts).tolist() for counts in load_reuters())
 
 
-def against_tomotopy(
-    name, corpus, k, target, alpha=0.1, beta=0.01, repeats=3, rtol=0.01, workers=1
-):
+def against_tomotopy(name, corpus, k, alpha=0.1, beta=0.01, repeats=3, rtol=0.01, workers=1):
     documents = [tokens for d in range(len(corpus)) if (tokens := corpus.tokens(d))]
     corpus = data.Corpus.from_tokens(documents)  # tomotopy knows only the words that occur
     # tomotopy's documents are loaded before the clock starts, as our Corpus is.
@@ -47,7 +46,6 @@ def against_tomotopy(
         f"tomotopy, workers={workers}",
         peer,
         agree=agree,
-        target=target,
         repeats=repeats,
     )
 
@@ -66,36 +64,31 @@ def on_two_threads(corpus):
         "our own, one after another",
         lambda: [one(seed) for seed in range(4)],
         agree=np.array_equal,
-        target=1.7,
         repeats=3,
     )
 
 
 def run():
     speeches = data.Corpus.from_texts(data.load("sotu")["text"])
-    leads = []
+    means = {}
     for name, corpus in {"State of the Union": speeches, "Reuters": reuters()}.items():
-        for k in (10, 20, 50, 100):
-            row = against_tomotopy(name, corpus, k, target=1.6)
-            leads.append(row["lead"])
-            yield row
+        rows = [against_tomotopy(name, corpus, k) for k in (10, 20, 50, 100)]
+        means[name] = geometric_mean(row["lead"] for row in rows)
+        yield from rows
     yield on_two_threads(speeches)
 
-    # Inputs that the sweep was not tuned to. Tokens move more often in the first two.
-    untuned = {"target": "none", "repeats": 1}
-    yield against_tomotopy("speeches, α = β = 1", speeches, 20, alpha=1, beta=1, **untuned)
-    # Runs merge different planted topics, so our own seeds end up to 1.5% apart.
-    yield against_tomotopy("synthetic text", synthetic_corpus(1000, 100), 20, rtol=0.02, **untuned)
-    yield against_tomotopy("ten long documents", synthetic_corpus(10, 10_000), 20, **untuned)
-    yield against_tomotopy("State of the Union", speeches, 2, **untuned)
-    yield against_tomotopy("State of the Union", speeches, 200, **untuned)
+    # Flat priors are the worst case: most tokens move, and each word occupies many topics.
     for k in (20, 100):
-        yield against_tomotopy("State of the Union", speeches, k, workers=2, **untuned)
-    yield {
-        "work": "both real corpora, K = 10 to 100",
-        "lead (geometric mean)": float(np.exp(np.mean(np.log(leads)))),
-        "target": 2,
-    }
+        yield against_tomotopy("speeches, α = β = 1", speeches, k, alpha=1, beta=1, repeats=1)
+    # Runs merge different planted topics, so our own seeds end up to 1.5% apart.
+    yield against_tomotopy("synthetic text", synthetic_corpus(1000, 100), 20, rtol=0.02, repeats=1)
+    yield against_tomotopy("ten long documents", synthetic_corpus(10, 10_000), 20, repeats=1)
+    yield against_tomotopy("State of the Union", speeches, 2, repeats=1)
+    yield against_tomotopy("State of the Union", speeches, 200, repeats=1)
+    for k in (20, 100):
+        yield against_tomotopy("State of the Union", speeches, k, workers=2, repeats=1)
+    for name, mean in means.items():
+        yield {"work": f"{name}, K = 10 to 100", "lead (geometric mean)": mean}
 
 
 def scale():

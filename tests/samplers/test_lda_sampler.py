@@ -22,7 +22,7 @@ DOCUMENTS = st.lists(st.lists(st.sampled_from("abcdef"), max_size=12), max_size=
 
 
 def agrees_with_enumeration(draws, exact):
-    """Every pair of tokens has the same topic as often as it should, within its Monte Carlo error."""
+    """Each pair of tokens has one topic as often as it should, within its Monte Carlo error."""
     i, j = np.triu_indices(draws.shape[1], 1)
     shared = draws[:, i] == draws[:, j]
     error = diagnostics.mcse(shared[None])

@@ -4,7 +4,7 @@ import argparse
 import sys
 from pathlib import Path
 
-from course_lib.publish.running import NotebookError, lessons
+from course_lib.publish import NotebookError, lessons
 
 STUDENT_FOLDER = Path("from-dice-to-topics")
 
@@ -23,6 +23,26 @@ def main(argv: list[str] | None = None) -> int:
     command.add_argument("--out", type=Path, default=Path("handouts"), help="default: handouts")
     command.add_argument("--no-solutions", action="store_true", help="leave the solutions out")
     command.set_defaults(run=handouts)
+
+    command = commands.add_parser("homework", help="make a notebook of a lesson's exercises")
+    command.add_argument("lesson", help="a lesson's number, or a notebook's path")
+    command.add_argument("--out", type=Path, default=Path("homework"), help="default: homework")
+    command.add_argument("--only", nargs="+", default=[], metavar="NUMBER", help="such as 4.2 4.A")
+    command.set_defaults(run=homework)
+
+    command = commands.add_parser("mark", help="mark a folder of handed-in notebooks")
+    command.add_argument("folder", type=Path)
+    command.add_argument("--out", type=Path, default=Path("marks.csv"), help="default: marks.csv")
+    command.add_argument("--homework", type=Path, help="your own copy of the notebook that was set")
+    command.add_argument(
+        "--time-limit",
+        type=float,
+        default=60,
+        metavar="SECONDS",
+        help="for each statement and each check; default: %(default)s",
+    )
+    command.epilog = "This runs the students' code, with your rights on this computer."
+    command.set_defaults(run=mark)
 
     command = commands.add_parser("figures", help="save each lesson's key pictures")
     command.add_argument("--out", type=Path, default=Path("figures"), help="default: figures")
@@ -75,6 +95,25 @@ def handouts(options: argparse.Namespace) -> None:
 
     index = build(options.notebooks or lessons(), options.out, solutions=not options.no_solutions)
     print(f"Open {index}")
+
+
+def homework(options: argparse.Namespace) -> None:
+    from course_lib.publish.homework import write_homework
+
+    lesson = Path(options.lesson)
+    if options.lesson.isdecimal():
+        numbered = dict(enumerate(lessons(), 1))
+        if int(options.lesson) not in numbered:
+            raise NotebookError(f"There is no lesson {lesson}. There are 1 to {len(numbered)}.")
+        lesson = numbered[int(options.lesson)]
+    for path in write_homework(lesson, options.out, options.only):
+        print(f"Hand out {path}")
+
+
+def mark(options: argparse.Namespace) -> None:
+    from course_lib.publish.marking import mark_folder
+
+    mark_folder(options.folder, options.out, options.homework, options.time_limit)
 
 
 def figures(options: argparse.Namespace) -> None:

@@ -1,6 +1,6 @@
 """Exercises that say what went wrong: `check("4.2", my_answer)`."""
 
-from course_lib.exercises.catalogue import LESSONS, check, of_lesson
+from course_lib.exercises.catalogue import LESSONS, check, homework_score, of_lesson, start_homework
 from course_lib.exercises.project import Project
 
-__all__ = ["LESSONS", "Project", "check", "of_lesson"]
+__all__ = ["LESSONS", "Project", "check", "homework_score", "of_lesson", "start_homework"]

@@ -13,19 +13,10 @@ from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError, DeadKernelError
 from nbformat import NotebookNode
 
+from course_lib.publish import NotebookError
+from course_lib.publish import lessons as lessons
+
 TERMINAL_COLOURS = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
-
-
-class NotebookError(Exception):
-    """A notebook cannot be read or run. The message names the notebook, the cell and the cause."""
-
-
-def lessons() -> list[Path]:
-    """The course's notebooks: inside the package when installed, beside it in a checkout."""
-    package = Path(__file__).parents[1]
-    return sorted(package.glob("notebooks/*.ipynb")) or sorted(
-        package.parent.glob("notebooks/*.ipynb")
-    )
 
 
 def read(path: Path) -> NotebookNode:
@@ -38,6 +29,16 @@ def read(path: Path) -> NotebookNode:
         reason = str(error).splitlines()[0]
         raise NotebookError(f"{path} is not a valid notebook: {reason}") from error
     return notebook
+
+
+def kernel_settings() -> dict[str, Any]:
+    # With no folders to search, "python3" is this interpreter, whatever other kernels exist.
+    only_ours = KernelSpecManager(kernel_dirs=[])
+    return {"kernel_spec_manager": only_ours, "transport_encryption": "auto"}
+
+
+def environment(explorers: str) -> dict[str, str]:
+    return os.environ | {"COURSE_EXPLORERS": explorers, "TQDM_DISABLE": "1"}
 
 
 def run(
@@ -65,12 +66,9 @@ def run(
         current = cell_index
         on_cell()
 
-    # With no folders to search, "python3" is this interpreter, whatever other kernels exist.
-    only_ours = KernelSpecManager(kernel_dirs=[])
-    kernel = AsyncKernelManager(kernel_spec_manager=only_ours, transport_encryption="auto")
     client = NotebookClient(
         notebook,
-        km=kernel,
+        km=AsyncKernelManager(**kernel_settings()),
         record_timing=False,
         store_widget_state=False,
         coalesce_streams=True,
@@ -81,9 +79,8 @@ def run(
     # nbclient's imitation of the Output widget can hang. Without it, what `interact` draws stays
     # among the cell's outputs.
     client.comm_open_handlers.clear()
-    quiet = {"COURSE_EXPLORERS": explorers, "TQDM_DISABLE": "1"}
     try:
-        client.execute(cwd=str(path.parent), env=os.environ | quiet, cleanup_kc=True)
+        client.execute(cwd=str(path.parent), env=environment(explorers), cleanup_kc=True)
     except (CellExecutionError, DeadKernelError) as error:
         raise failure(current, str(error).strip().splitlines()[-1]) from error
     return notebook

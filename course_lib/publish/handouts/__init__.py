@@ -11,6 +11,7 @@ from tqdm import tqdm
 from course_lib.publish import running
 from course_lib.publish.handouts import folder, pages
 from course_lib.publish.handouts.chapter import Chapter, as_chapter
+from course_lib.publish.homework import restore_stubs
 from course_lib.publish.running import NotebookError
 
 MOST_KERNELS = 4
@@ -23,6 +24,9 @@ def build(paths: Iterable[Path], out: Path, solutions: bool = True) -> Path:
     in a NotebookError.
     """
     notebooks = {path.resolve(): running.read(path) for path in map(Path, paths)}
+    if not solutions:
+        for path, notebook in notebooks.items():
+            restore_stubs(notebook, path.parent)  # before the run, so no output shows an answer
     out = Path(out)
     out.mkdir(parents=True, exist_ok=True)
     index, names = folder.file_names(out, notebooks)

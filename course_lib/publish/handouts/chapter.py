@@ -19,6 +19,7 @@ from course_lib.display.explorer import FRAMES_TYPE
 from course_lib.publish.handouts.folder import Entry
 from course_lib.publish.handouts.markup import from_html, from_markdown, listing, parse
 from course_lib.publish.handouts.templates import render
+from course_lib.publish.homework import is_solution
 from course_lib.publish.running import TERMINAL_COLOURS
 
 IMAGE_TYPES = ("image/svg+xml", "image/png", "image/jpeg", "image/gif", "image/webp")
@@ -34,6 +35,8 @@ class Chapter:
 def as_chapter(notebook: NotebookNode, path: Path, solutions: bool) -> Chapter:
     body = parse("")
     for number, cell in enumerate(notebook.cells, 1):
+        if is_solution(cell) and not solutions:
+            continue  # it was run, for later cells may need it, but even its picture can tell
         part = parse("")
         part.extend(list(_fragments(cell)))
         unwanted = ".verdict.unattempted" + ("" if solutions else ", details.solution")

@@ -55,20 +55,12 @@ def _given(name: str, value: int, options: range) -> Frequencies:
         f"Draws given {name} = {value}",
         lambda answer, rng: [_number(answer(value, rng))],
         lambda: dict.fromkeys(options, 1 / len(options)),
-        n=1500,
+        n=1200,
     )
 
 
-def _every_sum(answer: Callable, rng: Generator) -> list[tuple[float, int]]:
-    # An answer that omits its top face would raise at y = 2 or 12, and so go undiagnosed.
-    if all(_number(answer(3, rng)) != 2 for _ in range(60)):
-        return [(_number(answer(3, rng)), 3) for _ in range(500)]
-    sums = rng.integers(1, 7, size=(500, 2)).sum(axis=1).tolist()
-    return [(_number(answer(y, rng)), y) for y in sums]
-
-
 def _number(value: Any) -> float:
-    number = float(np.asarray(value).item())
+    number = float(value)
     return int(number) if number.is_integer() else number
 
 
@@ -93,17 +85,14 @@ def _sweep_from(x: int, y: int) -> Frequencies:
     )
 
 
-_TABLE = np.array([[6, 1, 0], [1, 2, 3], [3, 0, 4]]) / 20
-
-
-def _table_from(a: int, b: int) -> Frequencies:
-    start = np.zeros_like(_TABLE)
-    start[a, b] = 1
-    law = {cell: p for cell, p in np.ndenumerate(dice.exact_sweep(start, _TABLE)) if p > 0}
+def _table_from(counts: list[list[int]], a: int, b: int) -> Frequencies:
+    table = np.array(counts) / np.sum(counts)
+    a_given_b = table[:, b] / table[:, b].sum()
+    b_given_a = table / table.sum(axis=1, keepdims=True)
     return Frequencies(
-        f"One sweep from ({a}, {b}) on {(20 * _TABLE).astype(int).tolist()} / 20",
-        lambda answer, rng: [_pair(answer(_TABLE.copy(), a, b, rng))],
-        lambda: law,
+        f"One sweep from ({a}, {b}) on {counts} / {np.sum(counts)}",
+        lambda answer, rng: [_pair(answer(table, a, b, rng))],
+        lambda: {cell: p for cell, p in np.ndenumerate(a_given_b[:, None] * b_given_a) if p > 0},
         n=2000,
     )
 
@@ -126,7 +115,7 @@ def _y_first(x: int, y: int, draw_x: Callable, draw_y: Callable, rng: Generator)
     return draw_x(y, rng), y
 
 
-_UPPER_END = "`rng.integers(low, high)` leaves out `high`, so go one further."
+_UPPER_END = "`rng.integers(low, high)` leaves out `high`, so add 1 to it."
 
 EXERCISES = {
     "1.1": Exercise(
@@ -140,7 +129,10 @@ EXERCISES = {
                 "grow by the square of that ratio.",
             ),
             Mistake(lambda: (5 / 36) ** 0.5 / 0.001, "That is √n. Square it."),
-            Mistake(lambda: 5 / 36 / 0.001, "You squared s, but not 0.001. Square both sides."),
+            Mistake(
+                lambda: 5 / 36 / 0.001,
+                "That is P(1 − P) / 0.001. Square both sides, so that 0.001 is squared too.",
+            ),
             Mistake(
                 lambda: 4 * draws_needed(),
                 "That brings two standard errors down to 0.001. The task asks for one.",
@@ -152,12 +144,13 @@ EXERCISES = {
             "Set $\\sqrt{P(1-P)/n}$ equal to 0.001, with $P = 1/6$.",
             "Square both sides, and solve for $n$.",
         ],
-        reasoning="About 139,000. An error 4.45 times smaller costs 20 times the draws.",
+        reasoning="About 139,000. To make the error 4.45 times smaller, we need $4.45^2$ times as "
+        "many draws, which is about 20 times as many.",
     ),
     "1.2": Exercise(
         task="one random value of the sum y, for the given first die x",
         solution=draw_y,
-        probes=[_given("x", 2, range(3, 9)), _given("x", 6, range(7, 13))],
+        probes=[_given("x", x, range(x + 1, x + 7)) for x in [2, 6, 1, 3, 4, 5]],
         mistakes=[
             Mistake(
                 lambda x, rng: x + rng.integers(1, 6),
@@ -179,22 +172,15 @@ EXERCISES = {
                 "You roll both dice, which draws from p(y). Here the first die is known: it is x.",
             ),
         ],
-        hints=["The first die is already on the table. What is left to chance?"],
+        hints=["The first die is known. Which part of the sum is still random?"],
         reasoning="The second die is independent of the first, so knowing $x$ does not change it.",
     ),
     "1.3": Exercise(
         task="one random value of the first die x, for the given sum y",
         solution=draw_x,
         probes=[
-            _given("y", 4, range(1, 4)),
-            _given("y", 10, range(4, 7)),
-            _given("y", 7, range(1, 7)),
-            Frequencies(
-                "Pairs (x, y), with y the sum of two fair dice",
-                _every_sum,
-                lambda: dice.joint().stack().to_dict(),
-                n=1500,
-            ),
+            _given("y", y, range(max(1, y - 6), min(6, y - 1) + 1))
+            for y in [4, 10, 7, 3, 5, 6, 8, 9, 11, 2, 12]
         ],
         mistakes=[
             Mistake(
@@ -207,12 +193,12 @@ EXERCISES = {
             ),
             Mistake(
                 lambda y, rng: y - rng.integers(1, 7),
-                "You subtract a fresh roll from y. But once the sum is known, the second die is no "
-                "longer free: if y is 4, it cannot be 5.",
+                "You subtract a new roll from y. But once the sum is known, the second die cannot "
+                "show every face: if y is 4, it cannot be 5.",
             ),
             Mistake(
                 lambda y, rng: np.clip(y - rng.integers(1, 7), 1, 6),
-                "You push impossible values to the nearest face, which then comes up too often. "
+                "You replace impossible values by the nearest face, which then appears too often. "
                 "The possible faces are equally likely.",
             ),
             Mistake(
@@ -225,15 +211,15 @@ EXERCISES = {
             ),
             Mistake(
                 lambda y, rng: rng.integers(max(1, y - 6), min(6, y) + 1),
-                "You allow x = y, which leaves 0 for the second die. The top face is y − 1.",
+                "You allow x = y, which leaves 0 for the second die. The highest face is y − 1.",
             ),
         ],
         hints=[
             "Find the lowest and the highest possible face first, with `max` and `min`.",
-            f"{_UPPER_END} Otherwise $y = 2$ leaves it nothing to choose from.",
+            f"{_UPPER_END} Without that, it raises an error when $y = 2$.",
         ],
-        reasoning="Every possible cell in a column has the same probability, so all that we need "
-        "from the column is where it starts and where it ends.",
+        reasoning="Given $y$, all the possible values of $x$ have the same probability. So we only "
+        "need to find the lowest and the highest of them.",
     ),
     "1.4": Exercise(
         task="the pair (x, y) after one sweep",
@@ -243,13 +229,12 @@ EXERCISES = {
             Mistake(
                 _at_once,
                 "You draw y from the old x, so some of your pairs are impossible: in a long run, "
-                "32% of them. Python works out all of `draw_x(...), draw_y(...)` before it assigns "
-                "anything. Give the new x to `draw_y`.",
+                "32% of them. Store the new x first, and on the next line give it to `draw_y`.",
             ),
             Mistake(
                 _y_first,
-                "You redraw y first. That is a valid Gibbs sampler too, but this exercise and the "
-                "exact answers below redraw x first.",
+                "You redraw y first. That is a valid Gibbs sampler too, but this exercise asks for "
+                "x first.",
             ),
             Mistake(
                 lambda x, y, draw_x, draw_y, rng: (draw_x(y, rng), y),
@@ -265,17 +250,19 @@ EXERCISES = {
         ],
         hints=[
             "It takes two lines, one for each variable.",
-            "Which $x$ should the second line see?",
+            "Which $x$ should the second line use, the old or the new?",
         ],
         reasoning="The second draw is conditioned on the result of the first. The old $x$ is never "
-        "used: it is thrown away and drawn afresh.",
+        "used, because the sweep begins by replacing it.",
     ),
     "1.5": Exercise(
         task="the smallest whole number of sweeps that brings the bias below one in a million",
         solution=sweeps_needed,
         probes=[Case()],
         mistakes=[
-            Mistake(lambda: 20, "One short: after 20 sweeps the bias is still 1.2 in a million."),
+            Mistake(
+                lambda: 20, "You need one more. After 20 sweeps the bias is still 1.2 in a million."
+            ),
             Mistake(lambda: 11, "Those are the extra sweeps. Add the ten that were already made."),
             Mistake(
                 lambda: 10,
@@ -289,13 +276,17 @@ EXERCISES = {
         ],
         hints=["By what factor must the bias shrink? How many halvings is that?"],
         reasoning="The bias must shrink 1,260 times. Ten halvings give only 1,024, so it takes "
-        "eleven more sweeps, 21 in all. Shrinking the noise as much would take 1.6 million times "
-        "the draws.",
+        "eleven more sweeps, 21 in all. To shrink the standard error by the same factor, we would "
+        "need 1.6 million times as many draws.",
     ),
     "1.6": Exercise(
         task="the pair of positions (a, b) after one sweep",
         solution=table_sweep,
-        probes=[_table_from(0, 0), _table_from(1, 2)],
+        probes=[
+            _table_from([[6, 1, 0], [1, 2, 3], [3, 0, 4]], 0, 0),
+            _table_from([[5, 1, 2, 0], [1, 2, 4, 5]], 1, 2),
+            _table_from([[1, 4], [2, 2], [5, 1], [1, 4]], 2, 1),
+        ],
         mistakes=[
             Mistake(
                 lambda *given: _on_table(_at_once, *given),
@@ -307,17 +298,18 @@ EXERCISES = {
             ),
             Mistake(
                 lambda table, *rest: table_sweep(table.T, *rest),
-                "You have swapped rows and columns. With b fixed, a runs down `table[:, b]`.",
+                "You have swapped rows and columns. With b fixed, the weights for a are the column "
+                "`table[:, b]`.",
             ),
             Mistake(
                 lambda table, *rest: table_sweep(table > 0, *rest),
-                "You choose evenly among the possible cells. That suited the dice, whose cells are "
-                "all equal. Here, choose in proportion to the entries.",
+                "You choose uniformly among the possible cells. That was right for the dice, whose "
+                "cells are all equal. Here, choose in proportion to the entries.",
             ),
             Mistake(
                 lambda table, a, b, rng: (
-                    rng.choice(3, p=table.sum(axis=1)),
-                    rng.choice(3, p=table.sum(axis=0)),
+                    rng.choice(table.shape[0], p=table.sum(axis=1)),
+                    rng.choice(table.shape[1], p=table.sum(axis=0)),
                 ),
                 "You draw from the two marginals, which ignores how a and b depend on each other. "
                 "Use one column, and then one row.",
@@ -327,8 +319,9 @@ EXERCISES = {
             "The conditional of $a$ given $b$ is the column `table[:, b]`, divided by its sum.",
             "Redraw `a` from that column. Then do the same for `b` with the row of the new `a`.",
         ],
-        reasoning="Dividing by the sum is all that conditioning takes. It also means that the code "
-        "would work unchanged if the whole table were multiplied by an unknown constant.",
+        reasoning="To condition on $b$, we take its column and divide by the column's sum. Because "
+        "of that division, the code would work unchanged if the whole table were multiplied by an "
+        "unknown constant.",
     ),
     "1.7": Exercise(
         task="three probabilities: that the first die is 1, 2 and 3, given that three dice total 5",
@@ -351,11 +344,12 @@ EXERCISES = {
             ),
             Mistake(
                 lambda: np.array([1, 2, 3]) / 6,
-                "The order is reversed. A first die of 1 leaves 4 for the others, the most ways.",
+                "The order is reversed. If the first die is 1, the other two must make 4, which "
+                "they can do in the most ways.",
             ),
         ],
         hints=["List the rolls of three dice that total 5. There are six, all equally likely."],
         reasoning="The rolls are 113, 122, 131, 212, 221 and 311, which gives 1/2, 1/3 and 1/6. "
-        "Counting the ways is summing over $B$.",
+        "When we count the ways, we are summing over $B$.",
     ),
 }

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 from numpy.random import Generator
-from scipy import stats
+from scipy import special, stats
 
 from course_lib.exercises.checker import Exercise, Mistake
 from course_lib.exercises.probes import Case, Frequencies, in_bins
@@ -43,10 +43,16 @@ def sweep(
     x: np.ndarray, weights: np.ndarray, means: np.ndarray, rng: Generator
 ) -> tuple[np.ndarray, np.ndarray]:
     K = len(weights)
-    z = np.array(draw_assignments(x, weights, means, np.ones(K), rng))
-    weights = rng.dirichlet(1 + np.bincount(z, minlength=K))
-    means = np.array([draw_mean(x[z == k], 1, 0, 0.25, rng) for k in range(K)])
-    return weights, means
+    joint = weights * stats.norm.pdf(x[:, None], means)  # a row per point, with σ = 1
+    z = np.array([rng.choice(K, p=row / row.sum()) for row in joint])
+
+    counts = np.bincount(z, minlength=K)
+    new_weights = rng.dirichlet(1 + counts)
+
+    kappa = 0.25 + counts
+    sums = np.array([x[z == k].sum() for k in range(K)])
+    new_means = rng.normal(sums / kappa, 1 / np.sqrt(kappa))
+    return new_weights, new_means
 
 
 def coassignment(z: np.ndarray) -> np.ndarray:
@@ -58,34 +64,39 @@ def _normal(x: Any, mean: Any, sd: Any) -> Any:
     return np.exp(-(((x - mean) / sd) ** 2) / 2) / sd
 
 
-def _shares(joint: np.ndarray) -> np.ndarray:
+def _normalised(joint: np.ndarray) -> np.ndarray:
     return joint / joint.sum(axis=-1, keepdims=True)
 
 
-# Unequal weights and widths, none of them 1, so that no slip can hide.
-_POINTS, _MIXTURE = [-0.6, 1.2, 3.4], ([0.2, 0.5, 0.3], [-1.0, 1.0, 3.0], [0.4, 2.0, 0.7])
+def _assigned(points: list, weights: list, means: list, sds: list, n: int) -> Frequencies:
+    mixture = np.array(weights), np.array(means), np.array(sds)
+    x = np.tile(points, 20)
+    r = _normalised(mixture[0] * _normal(np.c_[points], *mixture[1:]))
+
+    def observe(answer: Callable, rng: Generator) -> list[str]:
+        z = answer(x, *mixture, rng)
+        if np.shape(z) == (len(x), len(weights)):
+            return ["a row of numbers, not one component"] * len(x)
+        return [f"x = {x_i}: z = {float(z_i):g}" for x_i, z_i in zip(x, z, strict=True)]
+
+    exact = {f"x = {points[i]}: z = {k}": p / len(r) for (i, k), p in np.ndenumerate(r)}
+    return Frequencies(f"Weights {weights}, means {means}, sds {sds}", observe, lambda: exact, n)
 
 
-def _assignments(answer: Callable, rng: Generator) -> list[str]:
-    x = np.tile(_POINTS, 40)
-    z = answer(x.copy(), *map(np.array, _MIXTURE), rng)
-    if np.shape(z) == (len(x), 3):
-        return ["a row of numbers, not one component"] * len(x)
-    return [f"x = {x_i}: z = {float(z_i):g}" for x_i, z_i in zip(x, z, strict=True)]
+def _two_equal_points(answer: Callable, rng: Generator) -> list[str]:
+    z = answer(np.zeros(2), np.full(2, 0.5), np.array([-1.0, 1.0]), np.ones(2), rng)
+    if np.ndim(z) > 1:
+        return ["rows of numbers, not components"]
+    return ["z = " + ", ".join(f"{float(z_i):g}" for z_i in z)]
 
 
-def _assignment_law() -> dict[str, float]:
-    weights, means, sds = map(np.array, _MIXTURE)
-    r = _shares(weights * _normal(np.c_[_POINTS], means, sds))
-    return {f"x = {_POINTS[i]}: z = {k}": p / len(r) for (i, k), p in np.ndenumerate(r)}
-
-
-def _assigning(joint: Callable) -> Callable:
+def _assigning(joint: Callable, one_u: bool = False) -> Callable:
     """Draws in proportion to another table, joint(x, weights, means, sds)."""
 
     def assign(x: Any, weights: Any, means: Any, sds: Any, rng: Generator) -> np.ndarray:
-        totals = _shares(joint(x[:, None], weights, means, sds)).cumsum(axis=1)
-        return (rng.random((len(x), 1)) > totals).sum(axis=1)
+        totals = _normalised(joint(x[:, None], weights, means, sds)).cumsum(axis=1)
+        u = rng.random() if one_u else rng.random((len(x), 1))
+        return (u > totals).sum(axis=1)
 
     return assign
 
@@ -97,11 +108,12 @@ def _likeliest(x: Any, weights: Any, means: Any, sds: Any) -> np.ndarray:
 def _mean_of(members: list[float], sigma: float, m0: float, kappa0: float) -> Frequencies:
     kappa = kappa0 + len(members)
     exact = stats.norm((kappa0 * m0 + sum(members)) / kappa, sigma / math.sqrt(kappa))
-    name, law = in_bins(exact.ppf([0.03, 0.15, 0.5, 0.85, 0.97]), exact.cdf)
+    name, in_each = in_bins(exact.ppf([0.03, 0.15, 0.5, 0.85, 0.97]), exact.cdf)
     return Frequencies(
         f"members = {members}, σ = {sigma}, m0 = {m0}, κ0 = {kappa0}",
         lambda answer, rng: name(float(answer(np.array(members), sigma, m0, kappa0, rng))),
-        lambda: law,
+        lambda: in_each,
+        n=3000,
     )
 
 
@@ -120,54 +132,90 @@ def _average(members: np.ndarray) -> float:
     return members.sum() / np.float64(len(members))  # NaN for no members, as np.mean gives
 
 
-_X, _WEIGHTS, _MEANS = np.array([-1.5, 0.2, 2.5]), np.array([0.8, 0.2]), np.array([-0.5, 0.5])
+def _swept(points: list, weights: list, means: list) -> Frequencies:
+    """Each new weight and mean, and whether the last component's two are above their medians.
+
+    The exact answer sums over all assignments. Given one, the weights and means are independent.
+    A call gives one outcome of each kind, so their counts vary less than the test allows for.
+    """
+    x, K = np.array(points), len(weights)
+    r = _normalised(weights * _normal(x[:, None], means, 1))
+    z = np.array(list(itertools.product(range(K), repeat=len(x))))
+    p_of_z = r[range(len(x)), z].prod(axis=1)
+
+    cdfs = {}  # a row for each assignment
+    for k in range(K):
+        n, total = np.c_[(z == k).sum(axis=1)], np.c_[(z == k) @ x]
+        cdfs[f"weights[{k}]"] = partial(special.betainc, 1 + n, K - 1 + len(x) - n)
+        cdfs[f"means[{k}]"] = partial(_normal_cdf, total / (0.25 + n), (0.25 + n) ** -0.5)
+
+    exact, names, medians = {}, {}, {}
+    for label, cdf in cdfs.items():
+        grid = np.linspace(0, 1, 201) if label.startswith("weights") else np.linspace(-8, 8, 321)
+        edges = np.interp([0.1, 0.5, 0.9], p_of_z @ cdf(grid), grid)
+        names[label], in_each = in_bins(edges, lambda cuts, cdf=cdf: p_of_z @ cdf(cuts))  # type: ignore[misc]
+        exact |= {f"{label} {where}": p for where, p in in_each.items()}
+        medians[label] = edges[1]
+
+    pair = f"weights[{K - 1}]", f"means[{K - 1}]"
+    a, b = (cdfs[label](medians[label]).ravel() for label in pair)
+    together = {True: "both high or both low", False: "one high and one low"}
+    p_together = p_of_z @ (a * b + (1 - a) * (1 - b))
+    exact |= {together[True]: p_together, together[False]: 1 - p_together}
+    kinds = 2 * K + 1
+
+    def observe(answer: Callable, rng: Generator) -> list[str]:
+        new_weights, new_means = answer(x, np.array(weights), np.array(means), rng)
+        if fault := _impossible(new_weights, new_means, K):
+            return [fault] * kinds
+        values = dict(zip(cdfs, np.c_[new_weights, new_means].flat, strict=True))
+        is_low = [values[label] < medians[label] for label in pair]
+        alone = [f"{label} {names[label](value)[0]}" for label, value in values.items()]
+        return [*alone, together[is_low[0] == is_low[1]]]
+
+    return Frequencies(
+        f"One sweep on x = {points}, from weights {weights} and means {means}",
+        observe,
+        lambda: {outcome: p / kinds for outcome, p in exact.items()},
+        n=1200 * kinds,
+    )
 
 
-def _one_sweep_law() -> dict[str, float]:
-    """Sum over all eight assignments. Given one, the new weight and mean are independent."""
-    r, law = _shares(_WEIGHTS * _normal(_X[:, None], _MEANS, 1)), np.zeros((3, 4))
-    for z in map(np.array, itertools.product([0, 1], repeat=len(_X))):
-        n, kappa = z.sum(), 0.25 + z.sum()
-        weight = stats.beta.cdf([0, 0.2, 0.5, 1], 1 + n, 1 + len(_X) - n)
-        mean = stats.norm.cdf([-np.inf, 0, 1, 2.5, np.inf], _X @ z / kappa, kappa**-0.5)
-        law += r[range(len(z)), z].prod() * np.outer(np.diff(weight), np.diff(mean))
-    return dict(zip(_CELLS.flat, law.flat, strict=True))
+def _normal_cdf(mean: Any, sd: Any, x: Any) -> Any:
+    return special.ndtr((x - mean) / sd)
 
 
-_CELLS = np.array(
-    [
-        [f"π₁ {weight}, μ₁ {mean}" for mean in ["< 0", "0 to 1", "1 to 2.5", "> 2.5"]]
-        for weight in ["< 0.2", "0.2 to 0.5", "> 0.5"]
-    ],
-    dtype=object,
-)
-
-
-def _one_sweep(answer: Callable, rng: Generator) -> list[str]:
-    weights, means = answer(_X.copy(), _WEIGHTS.copy(), _MEANS.copy(), rng)
-    if len(weights) < 2 or len(means) < 2:
-        return ["a component is missing"]
+def _impossible(weights: Any, means: Any, K: int) -> str:
+    if len(weights) < K or len(means) < K:
+        return "a component is missing"
     if not np.isfinite(means).all():
-        return ["a mean is NaN"]
+        return "a mean is NaN"
     if abs(sum(weights) - 1) > 1e-6:
-        return ["the weights do not sum to 1"]
-    if min(weights) == 0:
-        return ["a weight is 0"]
-    return [_CELLS[np.searchsorted([0.2, 0.5], weights[1]), np.searchsorted([0, 1, 2.5], means[1])]]
+        return "the weights do not sum to 1"
+    return "a weight is 0" if min(weights) == 0 else ""
 
 
 def _sweeping(x: Any, weights: Any, means: Any, rng: Generator, *, slip: str) -> tuple[Any, Any]:
+    K = len(weights)
     z = _assigning(lambda x, w, m, s: w * _normal(x, m, s))(x, weights, means, 1, rng)
     z = _likeliest(x, weights, means, 1) if slip == "likeliest" else z
-    n = np.bincount(z, minlength=0 if slip == "short" else 2)
-    new = {"old weights": weights, "shares": n / n.sum(), "no alpha": rng.dirichlet(n)}
-    kappa = 0.25 + np.bincount(z, minlength=2)
-    drawn = rng.normal(np.bincount(z, x, minlength=2) / kappa, kappa**-0.5)
-    if slip == "no members":
-        drawn = rng.normal(0, 2, size=2)
-    if slip == "skip":
-        drawn = np.where(n > 0, drawn, means)
-    return new.get(slip, rng.dirichlet(1 + n)), drawn
+    n = np.bincount(z, minlength=K)
+    kappa = 0.25 + n
+    new_means = rng.normal(np.bincount(z, x, minlength=K) / kappa, kappa**-0.5)
+    match slip:
+        case "old weights":
+            return weights, new_means
+        case "proportions":
+            return n / n.sum(), new_means
+        case "no alpha":
+            return rng.dirichlet(n), new_means
+        case "short":
+            return rng.dirichlet(1 + np.bincount(z)), new_means
+        case "no members":
+            new_means = rng.normal(0, 2, size=K)
+        case "skip":
+            new_means = np.where(n > 0, new_means, means)
+    return rng.dirichlet(1 + n), new_means
 
 
 _EMPTY = "An empty component is drawn from the prior."
@@ -176,13 +224,14 @@ EXERCISES = {
     "5.1": Exercise(
         task="the autocorrelation time τ, in sweeps",
         solution=tau,
-        probes=[Case(rtol=0.02)],
+        probes=[Case(rtol=0.006)],
         mistakes=[
             Mistake(
                 lambda: 199,
                 "You used ρ for the correlation between sweeps. A sweep is two updates, so it is "
                 "ρ².",
             ),
+            Mistake(lambda: tau() - 1, "That is twice the sum of the autocorrelations. Add the 1."),
             Mistake(
                 lambda: 50.25,
                 "That counts the sum of the autocorrelations once. τ counts it twice.",
@@ -196,14 +245,15 @@ EXERCISES = {
             "A geometric series: $a + a^2 + a^3 + \\dots = a/(1 - a)$.",
         ],
         reasoning="$\\tau = 1 + 2\\rho^2/(1 - \\rho^2) = (1 + \\rho^2)/(1 - \\rho^2) = 99.5$. "
-        "About a hundred sweeps, all of them accepted, buy one independent draw.",
+        "Every update is accepted, but about a hundred sweeps give only as much information as one "
+        "independent draw.",
     ),
     "5.2": Exercise(
         task="the probability that B is yes, given A = yes and E = no",
         solution=probability,
         probes=[Case(rtol=0.012)],
         mistakes=[
-            Mistake(lambda: 0.001, "That is B's own table alone. Its child A has a say too."),
+            Mistake(lambda: 0.001, "That uses only B's own table. Multiply by its child A's."),
             Mistake(
                 lambda: 0.00094,
                 "That is the product for B = yes. Divide it by the sum of the products for yes and "
@@ -211,7 +261,7 @@ EXERCISES = {
             ),
             Mistake(
                 lambda: 0.94,
-                "That is the chance of the alarm given a burglary, and not the reverse.",
+                "That is the probability of the alarm given a burglary, and not the reverse.",
             ),
             Mistake(lambda: 0.94 / 0.941, "You left out B's own table. Burglaries are rare."),
             Mistake(
@@ -226,35 +276,41 @@ EXERCISES = {
             "normalise.",
         ],
         reasoning="A burglary that rings the alarm has probability 0.00094, and a false alarm "
-        "0.000999. The two are almost equally rare, so the answer is near a half: 0.485. "
-        "The factors for E, J and M are the same in both cases, and cancel.",
+        "0.000999. The two are almost equally rare, so the answer is near a half: 0.485. The "
+        "factors for E, J and M are the same in both cases, and cancel.",
     ),
     "5.3": Exercise(
         task="a list or array with one component number, from 0 to K - 1, for each point",
         solution=draw_assignments,
         probes=[
             Frequencies(
-                "Three points, each assigned many times", _assignments, _assignment_law, n=12_000
-            )
+                "Two points, each halfway between two equal components",
+                _two_equal_points,
+                lambda: {f"z = {i}, {j}": 1 / 4 for i in (0, 1) for j in (0, 1)},
+                n=200,
+            ),
+            _assigned([-0.6, 1.2, 3.4], [0.2, 0.5, 0.3], [-1.0, 1.0, 3.0], [0.4, 2.0, 0.7], 3000),
+            _assigned([2.5], [0.1, 0.2, 0.3, 0.4], [2.0, 0.0, 4.0, 6.0], [0.5, 3.0, 1.0, 2.0], 800),
         ],
         mistakes=[
             Mistake(
                 lambda x, weights, means, sds, rng: _likeliest(x, weights, means, sds),
-                "You give each point its likeliest component, so nothing is random. That is an "
-                "optimiser's step. Draw the component with those probabilities.",
+                "You give each point its most probable component, so nothing is random. Gibbs "
+                "draws the component at random, with those probabilities.",
             ),
             Mistake(
                 _assigning(lambda x, w, m, s: w * _normal(x, m, s) * s),
-                "Wide components win too often. You dropped the factor 1/σ of the normal density, "
-                "which cancels only when all the σ are equal.",
+                "Wide components are chosen too often. You dropped the factor 1/σ of the normal "
+                "density, which cancels only when all the σ are equal.",
             ),
             Mistake(
                 _assigning(lambda x, w, m, s: _normal(x, m, s)),
-                "You leave out the weights. A rare component should claim fewer points.",
+                "You leave out the weights. A component with a small weight should get fewer "
+                "points.",
             ),
             Mistake(
                 _assigning(lambda x, w, m, s: w + 0 * x),
-                "You draw from the weights alone, so a point's position plays no part.",
+                "You draw from the weights alone, so a point's position has no effect.",
             ),
             Mistake(
                 _assigning(lambda x, w, m, s: w * _normal(x, m, s**2)),
@@ -265,7 +321,12 @@ EXERCISES = {
                 "You treat `sds` as variances. They are standard deviations.",
             ),
             Mistake(
-                lambda x, w, m, s, rng: _shares(w * _normal(x[:, None], m, s)),
+                _assigning(lambda x, w, m, s: w * _normal(x, m, s), one_u=True),
+                "Your points are not assigned independently. Are you using one random number for "
+                "all of them? Each point needs its own.",
+            ),
+            Mistake(
+                lambda x, w, m, s, rng: _normalised(w * _normal(x[:, None], m, s)),
                 "You return the probabilities, as EM's E-step would. Gibbs goes on to draw one "
                 "component from each row.",
             ),
@@ -282,12 +343,16 @@ EXERCISES = {
     "5.4": Exercise(
         task="one number, a draw of the component's mean",
         solution=draw_mean,
-        probes=[_mean_of([2.0, 3.5, 6.5], 0.5, -2.0, 2.0), _mean_of([], 3.0, 1.0, 0.25)],
+        probes=[
+            _mean_of([2.0, 3.5, 6.5], 0.5, -2.0, 2.0),
+            _mean_of([], 3.0, 1.0, 0.25),
+            _mean_of([-4.0], 2.0, 3.0, 0.5),
+        ],
         mistakes=[
             Mistake(
                 _drawing(sd=lambda sigma, kappa: 0),
-                "You return m, the centre of the conditional. EM stops there; Gibbs draws around "
-                "it.",
+                "You return m, the centre of the conditional. Gibbs draws from the normal "
+                "distribution with that centre.",
             ),
             Mistake(
                 _drawing(sd=lambda sigma, kappa: sigma**2 / kappa),
@@ -295,12 +360,12 @@ EXERCISES = {
             ),
             Mistake(
                 _drawing(sd=lambda sigma, kappa: sigma),
-                "Your draws are as spread out as the points. A mean is known better: divide σ by "
-                "√κ.",
+                "Your draws have standard deviation σ, like the points. The mean's is different: "
+                "divide σ by √κ.",
             ),
             Mistake(
                 _drawing(sd=lambda sigma, kappa: sigma / kappa),
-                "κ divides the variance, so it is √κ that divides σ.",
+                "You divide σ by κ. The variance is σ²/κ, so divide σ by √κ.",
             ),
             Mistake(
                 _drawing(sd=lambda sigma, kappa: kappa**-0.5),
@@ -313,11 +378,11 @@ EXERCISES = {
             ),
             Mistake(
                 _drawing(lambda x, m0, k0: x.sum() / (k0 + len(x))),
-                "You pull the mean towards 0. The prior pulls it towards m0, with weight κ0.",
+                "Your centre is right only when m0 is 0. Add κ0 × m0 to the members' sum.",
             ),
             Mistake(
                 _drawing(lambda x, m0, k0: _average(x)),
-                "You centre on the members' average. The prior adds κ0 imaginary points at m0.",
+                "You centre on the members' average. The prior counts as κ0 more points at m0.",
             ),
         ],
         hints=[
@@ -332,20 +397,24 @@ EXERCISES = {
         task="a pair: the K new weights, then the K new means",
         solution=sweep,
         may_change=["weights", "means"],
-        probes=[Frequencies("One sweep on three points", _one_sweep, _one_sweep_law, n=2400)],
+        probes=[
+            _swept([-1.5, 0.2, 2.5], [0.8, 0.2], [-0.5, 0.5]),
+            _swept([-3.0, -2.0, 3.0], [0.2, 0.3, 0.5], [-2.5, 3.0, 9.0]),
+        ],
         mistakes=[
             Mistake(
                 partial(_sweeping, slip="old weights"),
                 "Your weights never change. Draw new ones from Dir(1 + counts).",
             ),
             Mistake(
-                partial(_sweeping, slip="shares"),
-                "Your weights are the shares of the points, as in EM. Draw them from Dir(1 + "
+                partial(_sweeping, slip="proportions"),
+                "Your weights are the proportions of the points, as in EM. Draw them from Dir(1 + "
                 "counts).",
             ),
             Mistake(
                 partial(_sweeping, slip="no alpha"),
-                "An empty component gets weight 0, and can never return. Add α = 1 to the counts.",
+                "An empty component gets weight 0, so no point can ever join it again. Add α = 1 "
+                "to the counts.",
             ),
             Mistake(
                 partial(_sweeping, slip="short"),
@@ -354,7 +423,7 @@ EXERCISES = {
             ),
             Mistake(
                 partial(_sweeping, slip="likeliest"),
-                "Your assignments are never in doubt. Draw each one: do not take the likeliest.",
+                "You give each point its most probable component. Draw each assignment at random.",
             ),
             Mistake(
                 partial(_sweeping, slip="skip"),
@@ -381,11 +450,13 @@ EXERCISES = {
         "on the parameters. Call it in a loop, and you have a complete sampler.",
     ),
     "5.6": Exercise(
-        task="an n by n array: the share of sweeps in which points i and j have the same label",
+        task="an n by n array: the proportion of sweeps in which points i and j have the same "
+        "label",
         solution=coassignment,
         probes=[
             Case(np.array([[0, 0, 1], [1, 1, 0], [0, 1, 1], [1, 1, 0]])),
             Case(np.array([[2, 2, 0, 1], [0, 1, 1, 2], [1, 1, 2, 2]])),
+            Case(np.array([[5, 3, 4, 3, 5], [0, 4, 4, 1, 1]])),
         ],
         mistakes=[
             Mistake(
@@ -401,14 +472,14 @@ EXERCISES = {
                 "You use only the last sweep, which is one random draw. Average over all of them.",
             ),
             Mistake(
-                lambda z: (shares := np.eye(3)[z].mean(axis=0)) @ shares.T,
-                "You average each point's label over the sweeps, and then compare. Switched labels "
-                "spoil that. Compare within each sweep first.",
+                lambda z: (p := np.eye(z.max() + 1)[z].mean(axis=0)) @ p.T,
+                "You average each point's label over the sweeps, and then compare. That goes wrong "
+                "when labels switch. Compare within each sweep first.",
             ),
         ],
         hints=[
             "For one pair, the answer is `np.mean(z[:, i] == z[:, j])`.",
-            "Two loops will do. Or compare `z[:, :, None]` with `z[:, None, :]`.",
+            "You can use two loops. Or compare `z[:, :, None]` with `z[:, None, :]`.",
         ],
         reasoning="Renaming the components within a sweep changes no comparison within that sweep, "
         "so the result is the same however often the labels switch.",

@@ -1,9 +1,9 @@
 """The exercises of lesson 2."""
 
+import bisect
 import itertools
 import math
-from collections.abc import Callable
-from functools import partial
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -18,8 +18,8 @@ def estimate() -> float:
     return 41 / 1180
 
 
-def draw_mixture(shares: Any, means: Any, variances: Any, rng: Generator) -> float:
-    k = rng.choice(len(shares), p=shares)
+def draw_mixture(weights: Any, means: Any, variances: Any, rng: Generator) -> float:
+    k = rng.choice(len(weights), p=weights)
     return rng.normal(means[k], math.sqrt(variances[k]))
 
 
@@ -55,30 +55,34 @@ def weighted_sample(nodes: list, p_true: Callable, evidence: dict, rng: Generato
     return x, w
 
 
-def _from_mixture(shares: tuple, means: tuple, variances: tuple, edges: list) -> Frequencies:
-    name, law = in_bins(edges, NormalMixture(shares, means, tuple(np.sqrt(variances))).cdf)
+def _from_mixture(weights: tuple, means: tuple, variances: tuple, edges: list) -> Frequencies:
+    name, exact = in_bins(edges, NormalMixture(weights, means, tuple(np.sqrt(variances))).cdf)
     return Frequencies(
-        f"Shares {shares}, means {means} and variances {variances}",
-        lambda answer, rng: name(float(answer(*map(np.array, (shares, means, variances)), rng))),
-        lambda: law,
+        f"Weights {weights}, means {means} and variances {variances}",
+        lambda answer, rng: name(float(answer(*map(np.array, (weights, means, variances)), rng))),
+        lambda: exact,
+        n=3000,
     )
 
 
-# Densities of three flat steps on (0, 3), on which each wrong rule has a law of its own.
-_P, _Q = np.array([0.1, 0.3, 0.6]), np.array([0.5, 0.2, 0.3])
-_STEP, _STEP_LAW = in_bins([0, 1, 2, 3], lambda x: np.interp(x, range(4), [0, *_P.cumsum()]))
+def _rejecting(p: list[float], q: list[float], m: float) -> Frequencies:
+    """Densities that are constant between whole numbers, so each wrong rule has its own result."""
+    edges = range(len(p) + 1)
+    name, exact = in_bins(edges, lambda x: np.interp(x, edges, np.cumsum([0, *p])))
+    p_at, q_at, q_totals = np.array(p), np.array(q), np.cumsum(q).tolist()
 
+    def observe(answer: Callable, rng: Generator) -> list[str]:
+        proposals = itertools.count()
 
-def _kept_draw(answer: Callable, rng: Generator) -> list[str]:
-    proposals = itertools.count()
+        def draw_q(rng: Generator) -> float:
+            if next(proposals) == 50_000:
+                raise RuntimeError("50,000 proposals, and none was kept. Can your test succeed?")
+            return bisect.bisect(q_totals, rng.random()) + rng.random()
 
-    def draw_q(rng: Generator) -> float:
-        if next(proposals) == 50_000:
-            raise RuntimeError("50,000 proposals, and none was kept. Can your test ever succeed?")
-        u = rng.random()
-        return (0 if u < _Q[0] else 1 if u < 1 - _Q[2] else 2) + rng.random()
+        x = answer(lambda x: p_at[np.intp(x)], lambda x: q_at[np.intp(x)], draw_q, m, rng)
+        return name(float(x))
 
-    return _STEP(float(answer(lambda x: _P[np.intp(x)], lambda x: _Q[np.intp(x)], draw_q, 2, rng)))
+    return Frequencies(f"Step densities p = {p} and q = {q}, with M = {m}", observe, lambda: exact)
 
 
 def _keeping(rule: Callable[[float, float, float, float], bool], fresh_u: bool = True) -> Callable:
@@ -98,56 +102,76 @@ _F, _LOG_P, _LOG_Q = np.array(
 )
 
 
+def _shifted_by(shift: Callable[[np.ndarray], float]) -> Callable:
+    def mean(f: np.ndarray, log_p: np.ndarray, log_q: np.ndarray) -> float:
+        w = np.exp(log_p - log_q - shift(log_p - log_q))
+        return w @ f / w.sum()
+
+    return mean
+
+
 def _without_heaviest(f: np.ndarray, log_p: np.ndarray, log_q: np.ndarray) -> float:
     keep = log_p - log_q < np.max(log_p - log_q)
     return weighted_mean(f[keep], log_p[keep], log_q[keep])
 
 
-# A → B → C and A → D, with B and D observed: each has a drawn parent, and B has a drawn child.
-_NODES, _EVIDENCE = ["A", "B", "C", "D"], {"B": False, "D": True}
-_TABLES = {"B": ("A", 0.4, 0.8), "C": ("B", 0.1, 0.9), "D": ("A", 0.25, 0.7)}
+# For each node: its parents, and P(true) when none, one or both of them are true.
+_FORK = {"A": ("", [0.35]), "B": ("A", [0.4, 0.8]), "C": ("B", [0.1, 0.9]), "D": ("A", [0.25, 0.7])}
+_COLLIDER = {"R": ("", [0.3]), "S": ("", [0.6]), "G": ("RS", [0.15, 0.45, 0.8])}
 
 
-def _p_true(node: str, x: dict) -> float:
-    if node == "A":
-        return 0.35
-    parent, if_false, if_true = _TABLES[node]
-    return if_true if x[parent] else if_false
+def _chance(p_true: Callable, nodes: Iterable[str], x: dict) -> float:
+    """The product of these nodes' table entries."""
+    return math.prod(p_true(node, x) if x[node] else 1 - p_true(node, x) for node in nodes)
 
 
-def _chance(node: str, x: dict) -> float:
-    return _p_true(node, x) if x[node] else 1 - _p_true(node, x)
+def _weighted_on(shape: str, tables: dict, evidence: dict) -> Frequencies:
+    def p_true(node: str, x: dict) -> float:
+        parents, table = tables[node]
+        return table[sum(bool(x[parent]) for parent in parents)]
+
+    def label(x: dict, w: float) -> str:
+        return " ".join(f"{node}={'FT'[bool(x[node])]}" for node in tables) + f", w={float(w):.4g}"
+
+    def exact() -> dict[str, float]:
+        free = [node for node in tables if node not in evidence]
+        choices = itertools.product([False, True], repeat=len(free))
+        states = [evidence | dict(zip(free, values, strict=True)) for values in choices]
+        return {label(x, _chance(p_true, evidence, x)): _chance(p_true, free, x) for x in states}
+
+    return Frequencies(
+        f"{shape}, with evidence {evidence}",
+        lambda answer, rng: [label(*answer(list(tables), p_true, evidence, rng))],
+        exact,
+        n=1500,
+    )
 
 
-def _label(x: dict, w: float) -> str:
-    return " ".join(f"{node}={'FT'[bool(x[node])]}" for node in _NODES) + f", w={float(w):.4g}"
-
-
-def _one_weighted(answer: Callable, rng: Generator) -> list[str]:
-    x, w = answer(list(_NODES), _p_true, dict(_EVIDENCE), rng)
-    return [_label(x, w)]
-
-
-def _weighted_law() -> dict[str, float]:
-    states = (_EVIDENCE | {"A": a, "C": c} for a, c in itertools.product([False, True], repeat=2))
-    return {
-        _label(x, _chance("B", x) * _chance("D", x)): _chance("A", x) * _chance("C", x)
-        for x in states
-    }
-
-
-def _weighing(rule: Callable[[dict], float], clamp: bool = True, in_time: bool = True) -> Callable:
-    """A weighted sample with the weight rule(x), which may clamp too late, or never."""
+def _weighing(rule: Callable[[list, list, list], float]) -> Callable:
+    """A sample with the weight rule(observed entries, all entries, observed nodes' P(true))."""
 
     def sample(nodes: list, p_true: Callable, evidence: dict, rng: Generator) -> tuple:
-        x, _ = weighted_sample(nodes, p_true, evidence if clamp and in_time else {}, rng)
-        return (x | evidence if clamp else x), rule(x | evidence)
+        x, _ = weighted_sample(nodes, p_true, evidence, rng)
+        observed = [_chance(p_true, [node], x) for node in nodes if node in evidence]
+        every = [_chance(p_true, [node], x) for node in nodes]
+        return x, rule(observed, every, [p_true(node, x) for node in evidence])
 
     return sample
 
 
-def _product(nodes: Any, x: dict) -> float:
-    return math.prod(_chance(node, x) for node in nodes)
+def _unclamped(nodes: list, p_true: Callable, evidence: dict, rng: Generator) -> tuple:
+    x, _ = weighted_sample(nodes, p_true, {}, rng)
+    return x, math.prod(_chance(p_true, [node], x | {node: evidence[node]}) for node in evidence)
+
+
+def _clamped_late(nodes: list, p_true: Callable, evidence: dict, rng: Generator) -> tuple:
+    x, w = _unclamped(nodes, p_true, evidence, rng)
+    return x | evidence, w
+
+
+def _clamped_then_weighed(nodes: list, p_true: Callable, evidence: dict, rng: Generator) -> tuple:
+    x, _ = _clamped_late(nodes, p_true, evidence, rng)
+    return x, _chance(p_true, evidence, x)
 
 
 EXERCISES = {
@@ -162,7 +186,7 @@ EXERCISES = {
                 "that fit the evidence.",
             ),
             Mistake(lambda: 41 / 205, "That is P(M | E). The condition is that Mary called."),
-            Mistake(lambda: 1180 / 100_000, "That is P(M), the share of the days that are kept."),
+            Mistake(lambda: 1180 / 100_000, "That is P(M), the proportion of days that are kept."),
             Mistake(lambda: 0.0359, "That is the exact answer. Use this run's own counts."),
             Mistake(lambda: 205 / 100_000, "That is P(E) before anyone has called."),
             Mistake(
@@ -170,9 +194,9 @@ EXERCISES = {
                 "Most of those 205 earthquakes came with no call. Count only the kept samples.",
             ),
         ],
-        hints=["Throw away the days on which Mary did not call. How many are left?"],
+        hints=["Discard the days on which Mary did not call. How many are left?"],
         reasoning="Only the 1,180 days with a call fit the evidence, and 41 of them had an "
-        "earthquake: $41/1180 = 0.035$. The total of 100,000 plays no part.",
+        "earthquake: $41/1180 = 0.035$. The total of 100,000 is not used.",
     ),
     "2.2": Exercise(
         task="one draw from the mixture, as one number",
@@ -183,48 +207,44 @@ EXERCISES = {
         ],
         mistakes=[
             Mistake(
-                lambda s, m, v, rng: draw_mixture(s, m, v**2, rng),
+                lambda w, m, v, rng: draw_mixture(w, m, v**2, rng),
                 "You pass a variance to `rng.normal`, which takes a standard deviation. Take the "
                 "square root first.",
             ),
             Mistake(
-                lambda s, m, v, rng: s @ rng.normal(m, np.sqrt(v)),
-                "You average one draw from every component, which gives a single bell in the "
-                "middle. A mixture picks one component, and draws from that alone.",
+                lambda w, m, v, rng: w @ rng.normal(m, np.sqrt(v)),
+                "You average one draw from every component, which gives one normal distribution in "
+                "the middle. A mixture picks one component, and draws from that alone.",
             ),
             Mistake(
-                lambda s, m, v, rng: draw_mixture(np.ones(len(s)) / len(s), m, v, rng),
+                lambda w, m, v, rng: draw_mixture(np.ones(len(w)) / len(w), m, v, rng),
                 "You pick the components equally often. Pick component k with probability "
-                "`shares[k]`.",
+                "`weights[k]`.",
             ),
             Mistake(
-                lambda s, m, v, rng: draw_mixture(s, m, v**0, rng),
+                lambda w, m, v, rng: draw_mixture(w, m, v**0, rng),
                 "All your components have standard deviation 1. Use the `variances`.",
             ),
         ],
         hints=[
-            "`rng.choice(len(shares), p=shares)` picks a component.",
+            "`rng.choice(len(weights), p=weights)` picks a component.",
             "The second argument of `rng.normal` is $\\sigma$, and you were given $\\sigma^2$.",
         ],
-        reasoning="The parent $k$ is drawn first, and then $x$ given $k$. We write "
-        "$N(\\mu, \\sigma^2)$ with a variance, but NumPy and SciPy both take $\\sigma$.",
+        reasoning="The parent $k$ is drawn first, and then $x$ given $k$. We write $N(\\mu, "
+        "\\sigma^2)$ with a variance, but NumPy and SciPy both take $\\sigma$.",
     ),
     "2.3": Exercise(
         task="one accepted draw, as one number; after a rejection, propose again",
         solution=draw_by_rejection,
         probes=[
-            Frequencies(
-                "Steps p = (0.1, 0.3, 0.6) and q = (0.5, 0.2, 0.3), with M = 2",
-                _kept_draw,
-                lambda: _STEP_LAW,
-                n=4000,
-            )
+            _rejecting([0.1, 0.3, 0.6], [0.5, 0.2, 0.3], 2),
+            _rejecting([0.6, 0.1, 0.05, 0.25], [0.15, 0.2, 0.4, 0.25], 4),
         ],
         mistakes=[
             Mistake(
                 _keeping(lambda u, p, q, m: u < p / q),
-                "You leave out M. Then the envelope dips below the target, and your draws follow "
-                "min(p, q).",
+                "You leave out M. Then the envelope is below the target in some places, and your "
+                "draws follow min(p, q).",
             ),
             Mistake(
                 _keeping(lambda u, p, q, m: u < p / m),
@@ -232,7 +252,7 @@ EXERCISES = {
             ),
             Mistake(
                 _keeping(lambda u, p, q, m: u < p / m * q),
-                "You multiply by q(x). `p / m * q` needs brackets: `p / (m * q)`.",
+                "You multiply by q(x), as `p / m * q` does. Write `p / (m * q)`.",
             ),
             Mistake(
                 _keeping(lambda u, p, q, m: u > p / (m * q)),
@@ -240,30 +260,43 @@ EXERCISES = {
             ),
             Mistake(
                 _keeping(lambda u, p, q, m: u < p / (m * q), fresh_u=False),
-                "Are you drawing u once, outside the loop? Each proposal needs a fresh u.",
+                "Are you drawing u once, outside the loop? Each proposal needs a new u.",
             ),
             Mistake(
                 _keeping(lambda *_: True),
-                "Your draws follow q, so every proposal is coming back. Check the test, and "
-                "propose again when it fails.",
+                "Your draws follow q, so you return every proposal. Check the test, and propose "
+                "again when it fails.",
             ),
         ],
         hints=[
             "Use `while True:`, and `return` from inside the loop.",
-            "Each time round, draw a new `x = draw_q(rng)` and a new `u = rng.random()`.",
+            "In each pass of the loop, draw a new `x = draw_q(rng)` and a new `u = rng.random()`.",
         ],
-        reasoning="A rejected proposal leaves no trace: we start again, with a new $x$ and a new "
-        "$u$. For a normalised $p$, the loop goes round $M$ times on average.",
+        reasoning="After a rejection we start again, with a new $x$ and a new $u$. Nothing from "
+        "the rejected proposal is kept. For a normalised $p$, the loop runs $M$ times on average.",
     ),
     "2.4": Exercise(
         task="the self-normalised estimate, as one number",
         solution=weighted_mean,
-        probes=[Case(_F, _LOG_P, _LOG_Q), Case(_F[:3], _LOG_P[:3] + 1000, _LOG_Q[:3])],
+        probes=[
+            Case(_F, _LOG_P, _LOG_Q),
+            Case(_F[:3], _LOG_P[:3] + 1000, _LOG_Q[:3]),
+            Case(_F[:4] - 5, _LOG_P[:4] - 1000, _LOG_Q[:4]),
+            Case(_F[:4], _LOG_P[:4] + [-4000, 1000, 1000, 1000], _LOG_Q[:4]),
+        ],
         mistakes=[
             Mistake(
-                lambda f, p, q: np.exp(p - q) @ f / np.exp(p - q).sum(),
+                _shifted_by(lambda log_w: 0),
                 "Your formula is right, but to a computer exp(1000) is infinite and exp(-1000) is "
                 "0. Subtract the largest log weight from all of them before you exponentiate.",
+            ),
+            *(
+                Mistake(
+                    _shifted_by(shift),
+                    "Your formula is right, but the constant that you subtract can still leave "
+                    "weights infinite, or all 0. Subtract the largest log weight, with its sign.",
+                )
+                for shift in (lambda log_w: abs(log_w).max(), np.mean)
             ),
             *(
                 Mistake(
@@ -276,11 +309,11 @@ EXERCISES = {
             Mistake(lambda f, p, q: f.mean(), "That is the mean under q. The weights are missing."),
             Mistake(
                 lambda f, p, q: weighted_mean(f, q, p),
-                "Your weights are upside down. The target goes on top: w = p / q.",
+                "Your weights are q / p. The target is the numerator: w = p / q.",
             ),
             Mistake(
                 lambda f, p, q: weighted_mean(f, p, 0 * q),
-                "You weight by p alone. The draws already favour the places where q is high, so "
+                "You weight by p alone. The draws are already more frequent where q is high, so "
                 "divide by q.",
             ),
             Mistake(
@@ -296,8 +329,9 @@ EXERCISES = {
             ),
             Mistake(
                 _without_heaviest,
-                "You drop the heaviest draw. It is no outlier: it stands for a region that q "
-                "seldom visits, and without it that region is missing from the estimate.",
+                "You drop the draw with the largest weight. It is not an outlier. It represents a "
+                "region that q rarely visits, and without it that region is missing from the "
+                "estimate.",
             ),
         ],
         hints=[
@@ -305,8 +339,9 @@ EXERCISES = {
             "Multiplying every weight by one constant changes nothing. Which constant makes the "
             "largest weight exactly 1?",
         ],
-        reasoning="Subtracting the largest log weight divides the top and the bottom by the same "
-        "number. The largest weight becomes 1, so nothing overflows and the sum is never 0.",
+        reasoning="Subtracting the largest log weight divides the numerator and the denominator by "
+        "the same number. The largest weight becomes 1, so nothing overflows and the sum is never "
+        "0.",
     ),
     "2.5": Exercise(
         task="the sample's weight, as one number",
@@ -315,73 +350,76 @@ EXERCISES = {
         mistakes=[
             Mistake(
                 lambda: 0.999 * 0.002 * 0.29 * 0.9 * 0.3,
-                "That is the probability of the whole sample. The drawn nodes have already paid, "
-                "by being drawn so seldom. Only the clamped nodes enter the weight.",
+                "That is the probability of the whole sample. The probabilities of the drawn nodes "
+                "were already used to draw them. The weight has factors only for the clamped "
+                "nodes.",
             ),
             Mistake(lambda: 0.9 * 0.7, "Mary did not call, so use P(M = no | A = yes)."),
             Mistake(lambda: 0.05 * 0.99, "Those are the rows for A = no. Here the alarm rang."),
             Mistake(lambda: 0.9, "M is clamped too. An observed 'no' is evidence like any other."),
-            Mistake(lambda: 0.3, "J is clamped too, so it also brings a factor."),
+            Mistake(lambda: 0.3, "J is clamped too, so the weight has a factor for it."),
             Mistake(lambda: 0.9 + 0.3, "Multiply the two factors: both things must happen."),
             Mistake(
-                lambda: 0.29 * 0.9 * 0.3, "A was drawn and not clamped, so it brings no factor."
+                lambda: 0.29 * 0.9 * 0.3,
+                "A was drawn and not clamped, so the weight has no factor for it.",
             ),
         ],
         hints=["Which nodes are clamped? Look up one entry for each, in the row for A = yes."],
         reasoning="Only J and M are clamped. Given that the alarm rang, John calls with "
-        "probability 0.9 and Mary stays silent with probability 0.3, so $w = 0.27$.",
+        "probability 0.9 and Mary does not call with probability 0.3, so $w = 0.27$.",
     ),
     "2.6": Exercise(
         task="a pair (x, w): a dict with True or False for every node, and the sample's weight",
         solution=weighted_sample,
         probes=[
-            Frequencies(
-                "A → B → C and A → D, given B false and D true",
-                _one_weighted,
-                _weighted_law,
-                n=2000,
-            )
+            _weighted_on("A → B → C and A → D", _FORK, {"B": False, "D": True}),
+            _weighted_on("R → G ← S", _COLLIDER, {"G": False, "R": True}),
+            _weighted_on("R → G ← S", _COLLIDER, {}),
         ],
         mistakes=[
             Mistake(
-                _weighing(lambda x: 1),
-                "You clamp without weighting. Then the parents of an observed node never learn "
-                "of it. Multiply w by the probability of each observed value.",
+                _weighing(lambda *_: 1),
+                "You clamp without weighting. Then the evidence has no effect on the parents of an "
+                "observed node. Multiply w by the probability of each observed value.",
             ),
             Mistake(
-                _weighing(partial(_product, _NODES)),
-                "Your weight includes the drawn nodes, which counts their probability twice. "
-                "Only observed nodes enter it.",
+                _weighing(lambda observed, every, p_true: math.prod(every)),
+                "Your weight includes the drawn nodes, which counts their probability twice. Only "
+                "observed nodes enter it.",
             ),
             Mistake(
-                _weighing(lambda x: _p_true("B", x) * _p_true("D", x)),
+                _weighing(lambda observed, every, p_true: math.prod(p_true)),
                 "You multiply by P(true) even when the observed value is False. That needs 1 - p.",
             ),
             Mistake(
-                _weighing(partial(_chance, "D")),
+                _weighing(lambda observed, every, p_true: math.prod(observed[-1:])),
                 "Your weight holds only the last observed node. Write `w *= ...`, not `w = ...`.",
             ),
             Mistake(
-                _weighing(lambda x: 1 + _chance("B", x) + _chance("D", x)),
+                _weighing(lambda observed, every, p_true: 1 + sum(observed)),
                 "You add the probabilities to the weight. Multiply by them.",
             ),
-            Mistake(
-                _weighing(partial(_product, _EVIDENCE), in_time=False),
-                "You clamp too late: a child of an observed node saw a random value in its place. "
-                "Put the observed value in x before you go on.",
+            *(
+                Mistake(
+                    wrong,
+                    "You clamp too late: a child of an observed node is drawn given a random "
+                    "value, not the observed one. Put the observed value in x before you go on.",
+                )
+                for wrong in (_clamped_late, _clamped_then_weighed)
             ),
             Mistake(
-                _weighing(partial(_product, _EVIDENCE), clamp=False),
+                _unclamped,
                 "You draw the observed nodes too. Set them to their observed values.",
             ),
         ],
         hints=[
             "Start with `x = {}` and `w = 1`, and loop over `nodes`. Each node is either in "
             "`evidence` or not.",
-            "With `p = p_true(node, x)`, a free node is `rng.random() < p`. An observed value has "
-            "probability `p` if it is True, and `1 - p` if it is False.",
+            "With `p = p_true(node, x)`, an unobserved node is `rng.random() < p`. An observed "
+            "value has probability `p` if it is True, and `1 - p` if it is False.",
         ],
-        reasoning="Each node uses its table exactly once: a free node to make a draw, an observed "
-        "node to multiply the weight. Its value goes into `x` at once, for its children to see.",
+        reasoning="Each node uses its table exactly once. An unobserved node uses it to make a "
+        "draw, and an observed node uses it to multiply the weight. Each value goes into `x` at "
+        "once, because the node's children depend on it.",
     ),
 }

@@ -1,9 +1,9 @@
 """The exercises of lesson 6."""
 
+import bisect
 import itertools
 import math
 from collections.abc import Callable
-from functools import cache
 from typing import Any
 
 import numpy as np
@@ -78,12 +78,20 @@ def _joint(topics: Callable, documents: Callable | None = None) -> Callable:
     return lambda n_dk, n_kv, alpha, beta: topics(n_kv, beta) + (documents or topics)(n_dk, alpha)
 
 
+def _log_b(a: Array, log_gamma: Callable = special.gammaln) -> Any:
+    return log_gamma(a).sum(axis=-1) - log_gamma(a.sum(axis=-1))
+
+
 def _half(n: Array, prior: Array) -> float:
-    return (lda.log_b(n + prior) - lda.log_b(prior)).sum()
+    return (_log_b(n + prior) - _log_b(prior)).sum()
+
+
+def _half_by_gamma(n: Array, prior: Array) -> float:
+    return (_log_b(n + prior, lambda a: np.log(special.gamma(a))) - _log_b(prior)).sum()
 
 
 def _whole_table(n: Array, prior: Array) -> float:
-    return lda.log_b((n + prior).ravel()) - lda.log_b(prior)
+    return _log_b((n + prior).ravel()) - _log_b(prior)
 
 
 def _conditional(total: Callable) -> Callable:
@@ -112,71 +120,79 @@ _TABLES = _N_DK, _N_KV, _N_KV.sum(axis=1)
 _EVEN = np.full(3, 0.5), np.full(4, 0.25)
 _UNEVEN = np.array([0.3, 1.2, 0.7]), np.array([0.1, 0.2, 0.5, 0.8])
 
-# Four tokens, for which one sweep has a clearly different law under each fault of `_faulty`.
-_DOCS, _WORDS, _START = np.array([[0, 0, 0, 1], [1, 1, 1, 0], [1, 0, 1, 1]])
-_PRIORS = np.array([1, 0.2]), np.array([0.5, 0.05, 0.5])
 
+def _swept(docs: list, words: list, start: list, alpha: list, beta: list, n: int) -> Frequencies:
+    d, v, priors = np.array(docs), np.array(words), (np.array(alpha), np.array(beta))
 
-def _count(z: Any, tokens: Any = slice(None)) -> tuple[Array, Array, Array]:
-    n_dk, n_kv = np.zeros((2, 2), int), np.zeros((2, 3), int)
-    np.add.at(n_dk, (_DOCS[tokens], z[tokens]), 1)
-    np.add.at(n_kv, (z[tokens], _WORDS[tokens]), 1)
-    return n_dk, n_kv, n_kv.sum(axis=1)
+    def count(z: Array, tokens: Any) -> tuple[Array, Array, Array]:
+        n_dk = np.zeros((d.max() + 1, len(alpha)), int)
+        n_kv = np.zeros((len(alpha), len(beta)), int)
+        np.add.at(n_dk, (d[tokens], z[tokens]), 1)
+        np.add.at(n_kv, (z[tokens], v[tokens]), 1)
+        return n_dk, n_kv, n_kv.sum(axis=1)
 
-
-_BEFORE = _DOCS, _WORDS, _START, *_count(_START), *_PRIORS
-
-
-def _one_sweep(answer: Callable, rng: Generator) -> list[str]:
-    a, b, c, d = answer(*(array.copy() for array in _BEFORE), rng)
-    return [f"{a:g} {b:g} {c:g} {d:g}"]
-
-
-@cache
-def _law_of_a_sweep() -> dict[str, float]:
-    law = {}
-    for end in itertools.product((0, 1), repeat=4):
-        z, chance = _START.copy(), 1.0
+    def probability(end: tuple[int, ...]) -> float:
+        z, p = np.array(start), 1.0
         for i, k in enumerate(end):
-            others = _count(z, np.arange(4) != i)
-            chance *= lda.conditional(_DOCS[i], _WORDS[i], *others, *_PRIORS)[k]
+            others = count(z, np.arange(len(z)) != i)
+            p *= my_conditional(d[i], v[i], *others, *priors)[k]
             z[i] = k
-        law[" ".join(map(str, end))] = chance
-    return law
+        return p
+
+    def label(z: Any) -> str:
+        return " ".join(f"{k:g}" for k in z)
+
+    state = np.array(start), *count(np.array(start), slice(None))
+    ends = list(itertools.product(range(len(alpha)), repeat=len(start)))
+    return Frequencies(
+        f"One sweep from z = {label(start)}, with docs = {docs} and words = {words}",
+        lambda answer, rng: [label(answer(d, v, *map(np.copy, state), *priors, rng))],
+        lambda: {label(end): probability(end) for end in ends},
+        n,
+    )
 
 
 def _faulty(fault: str) -> Callable:
-    """A sweep over two topics with one fault, on lists because it must be quick."""
+    """A sweep with one fault, on lists because it must be quick."""
 
     def sweep(*arguments: Any) -> list[int]:
-        docs, words, z, n_dk, n_kv, n_k, alpha, beta = (a.tolist() for a in arguments[:-1])
+        *arrays, rng = arguments
+        docs, words, z, n_dk, n_kv, n_k, alpha, beta = (array.tolist() for array in arrays)
 
         def tally(d: int, v: int, k: int, change: int) -> None:
             n_dk[d][k] += change
             n_kv[k][v] += change
             n_k[k] += change * (fault != "stale totals")
 
+        def weight(d: int, v: int, k: int) -> float:
+            extra = len(alpha) * beta[v] if fault == "K beta" else sum(beta)
+            total = 1 if fault == "no denominator" else n_k[k] + extra
+            return (n_dk[d][k] + alpha[k]) * (n_kv[k][v] + beta[v]) / total
+
         for i, (d, v, old) in enumerate(zip(docs, words, z, strict=True)):
             tally(d, v, old, 0 if fault in ("removed late", "never removed", "frozen") else -1)
-            extra = 2 * beta[v] if fault == "K beta" else sum(beta)
-            totals = (1, 1) if fault == "no denominator" else (n_k[0] + extra, n_k[1] + extra)
-            p, q = ((n_dk[d][k] + alpha[k]) * (n_kv[k][v] + beta[v]) / totals[k] for k in (0, 1))
-            z[i] = int((0.5 if fault == "argmax" else arguments[-1].random()) * (p + q) > p)
+            weights = [weight(d, v, k) for k in range(len(alpha))]
+            totals = list(itertools.accumulate(weights))
+            z[i] = bisect.bisect(totals, rng.random() * totals[-1])
+            if fault == "argmax":
+                z[i] = weights.index(max(weights))
             if fault == "removed late":
                 tally(d, v, old, -1)
             if fault not in ("never returned", "frozen"):
                 tally(d, v, old if fault == "returned to old" else z[i], 1)
+            if fault == "first token":
+                break
         return z
 
     return sweep
 
 
 _NO_DENOMINATOR = (
-    "You dropped the denominator n_k + Σβ. It differs between topics, so it stays: without it, "
-    "the largest topic swallows the rest."
+    "You dropped the denominator n_k + Σβ. It differs between topics, so it does not cancel. "
+    "Without it, large topics are chosen too often."
 )
 _K_BETA = (
-    "Your denominator adds Kβ. A topic is a law over the V words, so it adds Σβ, which is Vβ "
+    "Your denominator adds Kβ. A topic is a distribution over the V words, so add Σβ, which is Vβ "
     "when all are equal."
 )
 
@@ -193,42 +209,53 @@ EXERCISES = {
             ),
             Mistake(
                 lambda: 1 / 7,
-                "You compared the two values of φ, and left out the document's shares θ, which are "
-                "the prior.",
+                "You compared the two values of φ, and left out the document's topic proportions "
+                "θ, which are the prior.",
             ),
             Mistake(
                 lambda: 0.008,
-                "That is the chance of the topic and the word together. Divide by the chance of "
-                "the word.",
+                "That is the probability of the topic and the word together. Divide by the "
+                "probability of the word.",
             ),
             Mistake(
-                lambda: 0.8, "That is the chance before the word is seen. The word is evidence."
+                lambda: 0.8,
+                "That is the probability before the word is seen. The word is evidence.",
             ),
             Mistake(lambda: 40, "That is a percentage. Give a probability, between 0 and 1."),
-            Mistake(lambda: 0.6, "That is the chance of the rivers topic."),
+            Mistake(lambda: 0.6, "That is the probability of the rivers topic."),
         ],
         hints=[
             "The word can arise in two ways, one for each topic. Each has probability "
             "$\\theta_{dk}\\,\\varphi_{kv}$."
         ],
         reasoning="The two ways have probabilities 0.008 and 0.012, so the answer is $0.008/0.02 = "
-        "0.4$. The document pulls one way and the word the other, and the answer is in proportion "
-        "to their product. The sampler will have just this shape.",
+        "0.4$. The document makes the money topic more probable, and the word makes the rivers "
+        "topic more probable. The answer is proportional to the product of the two factors, and "
+        "the sampler's formula has the same form.",
     ),
     "6.2": Exercise(
         task="one number, log p(w, z)",
         solution=my_log_joint,
-        probes=[Case(_N_DK, _N_KV, *_EVEN), Case(_N_DK, _N_KV, *_UNEVEN)],
+        probes=[
+            Case(_N_DK, _N_KV, *_EVEN),
+            Case(_N_DK, _N_KV, *_UNEVEN),
+            Case(300 * _N_DK, 300 * _N_KV, *_UNEVEN),
+        ],
         mistakes=[
             Mistake(
-                _joint(lambda n, prior: lda.log_b(n + prior).sum()),
-                "You left out the priors' own constants. Divide by B(β) for each topic and by B(α) "
-                "for each document.",
+                _joint(lambda n, prior: _log_b(n + prior).sum()),
+                "You left out the priors' normalising constants. Divide by B(β) for each topic and "
+                "by B(α) for each document.",
             ),
             Mistake(
-                _joint(lambda n, prior: lda.log_b(n + prior).sum() - lda.log_b(prior)),
+                _joint(lambda n, prior: _log_b(n + prior).sum() - _log_b(prior)),
                 "You subtract log B(β) and log B(α) only once. Every topic and every document has "
                 "its own prior, so each needs its own.",
+            ),
+            Mistake(
+                _joint(_half_by_gamma),
+                "Your formula is right for small counts, but Γ overflows above 171. Use "
+                "`special.gammaln`, which computes log Γ without computing Γ.",
             ),
             Mistake(
                 _joint(_whole_table),
@@ -237,11 +264,11 @@ EXERCISES = {
             ),
             Mistake(
                 _joint(_half, lambda n, prior: 0),
-                "That is log p(w | z), the topics' half. Add the documents' half.",
+                "That is log p(w | z), the term for the topics. Add the term for the documents.",
             ),
             Mistake(
                 _joint(lambda n, prior: 0, _half),
-                "That is log p(z), the documents' half. Add the topics' half.",
+                "That is log p(z), the term for the documents. Add the term for the topics.",
             ),
             Mistake(
                 lambda *given: math.exp(my_log_joint(*given)),
@@ -255,7 +282,7 @@ EXERCISES = {
             "Each row of `n_kv` adds `log_b(row + beta) - log_b(beta)`. The rows of `n_dk` do the "
             "same with `alpha`.",
         ],
-        reasoning="Products become sums and ratios become differences. Logarithms are a necessity "
+        reasoning="Products become sums and ratios become differences. Logarithms are necessary "
         "here, because $\\Gamma(172)$ is already too large for a computer's floating-point "
         "numbers.",
     ),
@@ -266,8 +293,8 @@ EXERCISES = {
         mistakes=[
             Mistake(
                 lambda: 0.0625 / (0.0625 + 1.5 * 3.25 / 5),
-                "You left the token in the counts, so it votes for its own topic. Take one off "
-                "each of topic 1's three counts.",
+                "You left the token in the counts, which makes its current topic too probable. "
+                "Take one off each of topic 1's three counts.",
             ),
             Mistake(
                 lambda: 0.0625 / (0.0625 + 0.5 * 2.25 / 5),
@@ -286,7 +313,8 @@ EXERCISES = {
             "have (5, 3).",
         ],
         reasoning="The weights are 1/16 and 9/32, so the probability is 2/11, about 0.18. The rest "
-        "of the document favours topic 0, but the other uses of *river* outvote it.",
+        "of the document favours topic 0, but the other tokens of *river* favour topic 1 more "
+        "strongly.",
     ),
     "6.4": Exercise(
         task="K probabilities that sum to 1, one for each topic",
@@ -306,7 +334,7 @@ EXERCISES = {
             ),
             Mistake(
                 _conditional(lambda n_k, beta, v: n_k),
-                "Your denominator is n_k alone. Add Σβ, the total of the imaginary counts.",
+                "Your denominator is n_k alone. Add Σβ, the total of the prior's pseudo-counts.",
             ),
             Mistake(_unnormalised(False), "Those are the right weights. Divide them by their sum."),
             Mistake(
@@ -336,15 +364,14 @@ EXERCISES = {
         solution=my_sweep,
         may_change=["z", "n_dk", "n_kv", "n_k"],
         probes=[
-            Frequencies(
-                "One sweep of four tokens from z = 1 0 1 1", _one_sweep, _law_of_a_sweep, n=2500
-            )
+            _swept([0, 0, 0, 1], [1, 1, 1, 0], [1, 0, 1, 1], [1, 0.2], [0.5, 0.05, 0.5], n=2500),
+            _swept([1, 0, 1], [3, 0, 3], [2, 1, 0], [0.1, 0.3, 0.6], [1, 0.2, 0.2, 0.1], n=1500),
         ],
         mistakes=[
             Mistake(
                 _faulty("removed late"),
-                "The token is still in the counts when you draw, so it votes for the topic that it "
-                "has. Take it out before you compute the conditional.",
+                "The token is still in the counts when you draw, which makes its current topic too "
+                "probable. Take it out before you compute the conditional.",
             ),
             Mistake(
                 _faulty("never removed"),
@@ -359,8 +386,8 @@ EXERCISES = {
             Mistake(_faulty("stale totals"), "You update n_dk and n_kv, but not the totals n_k."),
             Mistake(
                 _faulty("returned to old"),
-                "You put the token back under its old topic, so later tokens never see the move. "
-                "Use the new one.",
+                "You put the token back under its old topic, so the counts never record the "
+                "change. Use the new one.",
             ),
             Mistake(
                 _faulty("never returned"),
@@ -374,6 +401,10 @@ EXERCISES = {
                 "p=...)`.",
             ),
             Mistake(
+                _faulty("first token"),
+                "Only the first token is ever redrawn. Is your `return` inside the loop?",
+            ),
+            Mistake(
                 lambda docs, words, z, *rest: z,
                 "z comes back unchanged. Store each new topic in `z[i]`.",
             ),
@@ -385,8 +416,8 @@ EXERCISES = {
             "in `z[i]`, and add 1 under the new topic.",
         ],
         reasoning="Between tokens the tables always equal a fresh count of $z$, and during a draw "
-        "they equal a count of the other tokens. So an update costs $K$ small sums, however large "
-        "the corpus.",
+        "they equal a count of the other tokens. So the time for one update is proportional to "
+        "$K$, whatever the size of the corpus.",
     ),
     "6.6": Exercise(
         task="one number, the perplexity of the predictions after averaging them over draws",
@@ -394,17 +425,23 @@ EXERCISES = {
         probes=[
             Case(np.array([[0.5, 0.01, 0.2], [0.1, 0.19, 0.05]])),
             Case(np.array([[0.02, 0.3], [0.06, 0.1], [0.001, 0.2]])),
+            Case(np.geomspace(1e-5, 1e-2, 4000).reshape(4, 1000)),
         ],
         mistakes=[
             Mistake(
                 lambda p: math.exp(-np.log(p).mean()),
-                "You average the logarithms over draws. Average the probabilities first: one "
-                "draw's bad guess should not condemn a token that the others predict well.",
+                "You average the logarithms over draws. Average the probabilities first, because "
+                "the model's prediction is their mean over the draws.",
             ),
             Mistake(
                 lambda p: np.exp(-np.log(p).mean(axis=1)).mean(),
                 "You score each draw alone, and average the perplexities. Average the draws' "
                 "probabilities first, and score that one prediction.",
+            ),
+            Mistake(
+                lambda p: p.mean(axis=0).prod() ** (-1 / p.shape[1]),
+                "Your formula is right for a few tokens, but a product of many probabilities "
+                "rounds to 0. Average their logarithms instead.",
             ),
             Mistake(
                 lambda p: my_perplexity(p[-1:]),
@@ -429,7 +466,7 @@ EXERCISES = {
                 "That is the logarithm of the perplexity. Take `exp`.",
             ),
             Mistake(
-                lambda p: my_perplexity(p) ** p.shape[1],
+                lambda p: np.exp(-np.log(p.mean(axis=0)).sum()),
                 "You sum the logarithms over tokens. Take their mean.",
             ),
         ],

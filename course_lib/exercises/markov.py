@@ -1,5 +1,6 @@
 """The exercises of lesson 3."""
 
+import itertools
 from collections.abc import Callable
 
 import numpy as np
@@ -50,8 +51,8 @@ def _eigenvector(T: np.ndarray) -> np.ndarray:
 def _by_powers(t: int) -> list[Mistake]:
     """Running the chain for t steps, from the first state or from a uniform start."""
     message = (
-        "You look for the limit of the law. A periodic chain has a stationary law but no limit, "
-        "and a slow chain may need more steps than you take. Solve the linear system."
+        "You run the chain for many steps. A periodic chain has a stationary distribution but no "
+        "limit, and a slow chain may need more steps than you take. Solve the linear system."
     )
     return [
         Mistake(lambda T: np.linalg.matrix_power(T, t)[0], message),
@@ -59,32 +60,54 @@ def _by_powers(t: int) -> list[Mistake]:
     ]
 
 
-def _compare_flows(same: Callable[[np.ndarray, np.ndarray], bool]) -> Callable:
-    return lambda pi, T: same(pi[:, None] * T, (pi[:, None] * T).T)
+def _checking(pairs: Callable[[np.ndarray, np.ndarray], np.ndarray]) -> Callable:
+    """A test of balance that looks only at the entries (i, j) for which pairs(i, j) is true."""
+
+    def test(pi: np.ndarray, T: np.ndarray) -> bool:
+        flows = pi[:, None] * T
+        return np.isclose(flows, flows.T)[pairs(*np.indices(T.shape))].all()
+
+    return test
+
+
+def _with_flows(flows: np.ndarray) -> Case:
+    """The π and T whose flows are in these proportions."""
+    return Case(flows.sum(axis=1) / flows.sum(), flows / flows.sum(axis=1, keepdims=True))
+
+
+def _one_bad_pair(i: int, j: int) -> Case:
+    flows = np.array([[10.0, 20, 10, 30], [20, 30, 20, 10], [10, 20, 40, 20], [30, 10, 20, 10]])
+    flows[i, j] += 1
+    return _with_flows(flows)
 
 
 _WALK = np.array([[0, 3, 0, 0], [1, 0, 2, 0], [0, 2, 0, 1], [0, 0, 3, 0]]) / 3
 _SEESAW = np.array([[0, 1, 0], [0.25, 0, 0.75], [0, 1, 0]])  # period 2, from a uniform start too
+_SLOW = np.array([[0.999, 0.001], [0.002, 0.998]])
 _CYCLE = np.roll(np.eye(3), 1, axis=1)
 _ROADS = np.array([[1.0, 3, 7], [3, 2, 1], [7, 1, 9]])  # symmetric, so the flows agree, to rounding
-_ONE_GOOD_PAIR = np.array([[2, 2, 0, 0], [2, 0, 2, 0], [0, 0, 2, 2], [0, 2, 0, 2]]) / 4
+_FIVE = np.array(
+    [[5, 5, 0, 0, 0], [0, 2, 8, 0, 0], [1, 0, 3, 6, 0], [0, 0, 0, 9, 1], [7, 0, 0, 3, 0]]
+)
 _UNSCALED = "The proportions are right, but the vector has length 1. Divide it by its sum."
 
 EXERCISES = {
     "3.1": Exercise(
-        task="the law after t steps, as an array with one probability per state",
+        task="the distribution after t steps, as an array with one probability per state",
         solution=law_after,
+        may_change=["p"],
         probes=[
             Case(np.array([0.5, 0.2, 0.3]), T1, 1),
             Case(np.array([0.0, 1, 0]), T1, 3),
             Case(np.array([0.1, 0.2, 0.3, 0.4]), _WALK, 4),
             Case(np.array([0.5, 0.2, 0.3]), T1, 0),
+            Case(np.array([1.0, 0]), _SLOW, 150),
         ],
         mistakes=[
             Mistake(
                 lambda p, T, t: law_after(p, T.T, t),
-                "You compute T p, which averages along the rows and is not a law. The rows of T "
-                "are where the chain comes from, so p goes on the left: `p @ T`.",
+                "You compute T p, which is not a distribution. Each row of T belongs to the state "
+                "that the chain leaves, so p goes on the left: `p @ T`.",
             ),
             Mistake(
                 lambda p, T, t: p @ T**t,
@@ -94,7 +117,10 @@ EXERCISES = {
             Mistake(lambda p, T, t: law_after(p, T, t + 1), "You take one step too many."),
             Mistake(lambda p, T, t: law_after(p, T, t - 1), "You take one step too few."),
         ],
-        hints=["`@` is NumPy's matrix product.", "Replace `p` by the next law, `t` times over."],
+        hints=[
+            "`@` is NumPy's matrix product.",
+            "Replace `p` by the next distribution, and repeat that `t` times.",
+        ],
         reasoning="Each pass of the loop is $p_{t+1} = p_t T$. The one-line answer `p @ "
         "np.linalg.matrix_power(T, t)` is also right.",
     ),
@@ -108,27 +134,33 @@ EXERCISES = {
                 "That is the shortest round trip. The period must divide the length of every round "
                 "trip, and there is a longer one.",
             ),
-            Mistake(lambda: 6, "That is the whole ring. There is also a short cut, from D to A."),
+            Mistake(
+                lambda: 6,
+                "That is the length of the whole ring. There is also a shorter route, by the arrow "
+                "from D to A.",
+            ),
             Mistake(
                 lambda: 12, "That is the least common multiple. Take the greatest common divisor."
             ),
             Mistake(
                 lambda: 1,
-                "A choice of routes is not enough. Can you return in an odd number of steps?",
+                "Having two routes does not always make the period 1. Can you return in an odd "
+                "number of steps?",
             ),
         ],
-        hints=["There are two ways round from A. How long is each?"],
+        hints=["There are two routes from A back to A. How long is each?"],
         reasoning="Every round trip is made of loops of length 4 and 6, so returns happen at 4, 6, "
         "8, 10 and so on. The period is 2, although no trip takes 2 steps.",
     ),
     "3.3": Exercise(
-        task="the stationary law, as an array that sums to 1",
+        task="the stationary distribution, as an array that sums to 1",
         solution=stationary,
         probes=[
             Case(T1),
             Case(T2),
             Case(_SEESAW),
-            Case(np.array([[0.999, 0.001], [0.002, 0.998]])),
+            Case(_SLOW),
+            Case(_FIVE / 10),
         ],
         mistakes=[
             Mistake(
@@ -143,10 +175,11 @@ EXERCISES = {
         hints=[
             "With `k = len(T)`, the matrix is `M = np.eye(k) - T + np.ones((k, k))`.",
             "Transposing both sides of $\\pi M = (1, \\dots, 1)$ puts the unknown on the right of "
-            "the matrix, where `solve` wants it.",
+            "the matrix, as `solve` requires.",
         ],
-        reasoning="The transpose is the only catch. The system never mentions a limit, so it works "
-        "for periodic chains too. It is singular exactly when there is more than one closed class.",
+        reasoning="We transpose $M$ because `solve` expects a column, and $\\pi$ is a row. The "
+        "system does not involve a limit, so it works for periodic chains too. It is singular "
+        "exactly when there is more than one closed class.",
     ),
     "3.4": Exercise(
         task="two probabilities: a vowel one letter after a vowel, and two letters after a vowel",
@@ -169,28 +202,29 @@ EXERCISES = {
             ),
             Mistake(
                 lambda: (vowel_chances()[0], 0.432),
-                "Your second number is the long-run share of vowels. Two steps are too few to "
-                "forget the start.",
+                "Your second number is the long-run proportion of vowels. After only two steps, "
+                "the first letter still matters.",
             ),
         ],
         hints=[
             "Turn each row of counts into a row of $T$.",
             "Two steps are described by $T^2$, which is `T @ T`.",
         ],
-        reasoning="About 0.128 and 0.595, on either side of the long-run share of 0.432. The "
-        "second eigenvalue is $-0.535$, and a negative one makes the law overshoot at every step, "
-        "as vowels and consonants tend to alternate.",
+        reasoning="About 0.128 and 0.595, on either side of the long-run proportion of 0.432. The "
+        "second eigenvalue is $-0.535$, and because it is negative, the probability is alternately "
+        "below and above its limit. This is because vowels and consonants tend to alternate.",
     ),
     "3.5": Exercise(
-        task="True if π and T satisfy detailed balance, and False (shown as 0) if not",
+        task="True if π and T satisfy detailed balance, and False if not",
         solution=in_balance,
         probes=[
             Case(np.array([0.2, 0.4, 0.4]), T2),
             Case(np.array([32, 14, 17]) / 63, T1),
             Case(np.full(3, 1 / 3), _CYCLE),
             Case(np.array([0.9, 0.1]), np.full((2, 2), 0.5)),
-            Case(_ROADS.sum(axis=1) / _ROADS.sum(), _ROADS / _ROADS.sum(axis=1, keepdims=True)),
-            Case(np.full(4, 1 / 4), _ONE_GOOD_PAIR),
+            _with_flows(_ROADS),
+            _with_flows(_FIVE + _FIVE.T),
+            *(_one_bad_pair(i, j) for i, j in itertools.permutations(range(4), 2)),
             Case(np.full(2, 1 / 2), np.array([[0.9, 0.1], [0.1, 0.9]])),
         ],
         mistakes=[
@@ -206,20 +240,30 @@ EXERCISES = {
             ),
             Mistake(
                 lambda pi, T: np.allclose(pi * T, (pi * T).T),
-                "You weight each step by π where it ends, as `pi * T` does. A flow takes π where "
-                "it starts: `pi[:, None] * T`.",
+                "You multiply each entry of T by π of the state where the move ends, as `pi * T` "
+                "does. A flow uses π of the state where it starts: `pi[:, None] * T`.",
             ),
             Mistake(
-                _compare_flows(np.array_equal),
-                "You test for exact equality, which rounding can spoil. Use `np.allclose`.",
+                lambda pi, T: np.array_equal(pi[:, None] * T, pi * T.T),
+                "You test for exact equality, which fails when there are rounding errors. Use "
+                "`np.allclose`.",
             ),
             Mistake(
-                _compare_flows(lambda a, b: np.isclose(a, b).any()),
+                lambda pi, T: True,
                 "You always answer True. Every pair must balance, so one bad pair means False.",
             ),
             Mistake(
-                _compare_flows(lambda a, b: np.isclose(a[0, 1], b[0, 1])),
+                _checking(lambda i, j: i + j == 1),
                 "You test only the first pair of states. Every pair must balance.",
+            ),
+            Mistake(
+                _checking(lambda i, j: i == 0),
+                "You test only the pairs that include the first state. Is `return True` inside a "
+                "loop? It must come after every pair has been tested.",
+            ),
+            Mistake(
+                _checking(lambda i, j: abs(i - j) == 1),
+                "You test only neighbouring states, i and i + 1. Every pair must balance.",
             ),
         ],
         hints=[
@@ -234,24 +278,27 @@ EXERCISES = {
         solution=way_back,
         probes=[Case(rtol=0.01)],
         mistakes=[
-            Mistake(lambda: 0.6, "That makes T symmetric, and the stationary law (1/2, 1/2)."),
-            Mistake(lambda: 0.15, "That is the flow. What share of the second state's 0.75 is it?"),
-            Mistake(lambda: 0.8, "That is the chance of staying in the second state."),
+            Mistake(
+                lambda: 0.6, "That makes T symmetric, with stationary distribution (1/2, 1/2)."
+            ),
+            Mistake(lambda: 0.15, "That is the flow. Divide it by the second state's probability."),
+            Mistake(lambda: 0.8, "That is the probability of staying in the second state."),
             Mistake(
                 lambda: 1.8,
-                "Your ratio is upside down. The likelier state must be left less readily.",
+                "Your ratio is inverted. The chain must leave the more probable state with the "
+                "smaller probability.",
             ),
             Mistake(
                 lambda: 0.4,
-                "That is the chance of staying in the first state. Rows sum to 1, but columns need "
-                "not.",
+                "That is the probability of staying in the first state. Rows sum to 1, but columns "
+                "need not.",
             ),
         ],
         hints=[
             "How large is the flow from the first state to the second? The flow back must match it."
         ],
-        reasoning="The flow out is $0.25 \\times 0.6 = 0.15$, so the way back has probability "
-        "$0.15/0.75 = 0.2$. Only the ratio of the two values of $\\pi$ mattered, which is the seed "
-        "of the next lesson.",
+        reasoning="The flow out is $0.25 \\times 0.6 = 0.15$, so the move back has probability "
+        "$0.15/0.75 = 0.2$. Only the ratio of the two values of $\\pi$ was needed. The next lesson "
+        "is built on that fact.",
     ),
 }

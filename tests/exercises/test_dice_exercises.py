@@ -60,7 +60,7 @@ def test_other_correct_answers_pass(number, answer):
         ("1.1", 556_000, "two standard errors"),
         ("1.2", lambda x, rng: OWN.randint(2, 12), "ignore x"),
         ("1.2", lambda x, rng: rng.choice(range(x + 1, x + 6)), "never shows a 6"),
-        ("1.3", lambda y, rng: y - OWN.randint(1, 6), "no longer free"),
+        ("1.3", lambda y, rng: y - OWN.randint(1, 6), "cannot show every face"),
         ("1.3", lambda y, rng: OWN.randint(1, 6), "ignore y"),
         ("1.4", lambda x, y, f, g, rng: [g(x, rng), f(y, rng)][::-1], "32% of them"),
         ("1.6", both_from_the_old_state, "old a"),
@@ -80,3 +80,25 @@ def test_giving_x_to_draw_x_is_explained():
 def test_leaving_out_the_top_face_is_named_although_it_raises_for_a_sum_of_two():
     verdict = check("1.3", lambda y, rng: rng.integers(max(1, y - 6), min(6, y - 1)))
     assert not verdict and "leaves out" in verdict.message, verdict
+
+
+def test_a_sweep_that_assumes_a_square_table_fails():
+    def square(table, a, b, rng):
+        k = len(table)
+        a = rng.choice(k, p=table[:, b] / table[:, b].sum())
+        return a, rng.choice(k, p=table[a] / table[a].sum())
+
+    assert not check("1.6", square)
+
+
+def test_an_error_shows_the_input_in_the_students_names():
+    def draw(total, rng):
+        return rng.integers(max(1, total - 6), min(6, total - 1) + 1) + 0 / (total - 12)
+
+    verdict = check("1.3", draw)
+    assert verdict.status == "error" and verdict.evidence.startswith("total = 12\n")
+
+
+def test_leaving_out_rng_shows_no_private_name():
+    verdict = check("1.4", lambda x, y, draw_x, draw_y, rng: (draw_x(y), y))
+    assert "draw_x() missing" in verdict.message and "_lent" not in repr(verdict)

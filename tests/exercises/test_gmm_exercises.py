@@ -21,6 +21,12 @@ def point_by_point(x, weights, means, sds, rng):
     return z
 
 
+def with_frozen_distributions(x, weights, means, sds, rng):
+    components = [stats.norm(m, s) for m, s in zip(means, sds, strict=True)]
+    joint = weights * np.transpose([component.pdf(x) for component in components])
+    return np.array([rng.choice(len(row), p=row / row.sum(), size=1) for row in joint])
+
+
 def by_precisions(members, sigma, m0, kappa0, rng):
     if len(members) == 0:
         return stats.norm.rvs(m0, sigma / kappa0**0.5, random_state=rng)
@@ -49,6 +55,7 @@ def by_pandas(z):
         ("5.2", 0.48),
         ("5.3", by_gumbel),
         ("5.3", point_by_point),
+        ("5.3", with_frozen_distributions),
         ("5.4", by_precisions),
         ("5.5", in_place),
         ("5.6", by_pandas),
@@ -86,8 +93,9 @@ def with_the_variance(members, sigma, m0, kappa0, rng):
     ("number", "answer", "diagnosis"),
     [
         ("5.1", (1 + 0.99) / (1 - 0.99), "it is ρ²"),
+        ("5.1", 2 * 0.99**2 / (1 - 0.99**2), "Add the 1"),
         ("5.2", 0.001 * 0.94, "Divide it"),
-        ("5.3", nearest, "likeliest"),
+        ("5.3", nearest, "most probable"),
         ("5.3", without_one_over_sigma, "1/σ"),
         ("5.3", e_step, "E-step"),
         ("5.4", with_the_average, "empty component"),
@@ -106,3 +114,17 @@ def test_a_sweep_that_ignores_the_weights_fails():
         return in_place(x, np.ones(len(weights)), means, rng)
 
     assert check("5.5", even).status == "wrong"
+
+
+def test_a_sweep_with_another_alpha_fails():
+    assert check("5.5", lambda *given: in_place(*given, alpha=2)).status == "wrong"
+
+
+@pytest.mark.parametrize("skipped", range(5))
+def test_one_u_for_all_points_gets_a_true_diagnosis_or_none(skipped):
+    def one_u(x, weights, means, sds, rng):
+        u = rng.random(skipped + 1)[-1]
+        return (e_step(x, weights, means, sds, rng).cumsum(axis=1) < u).sum(axis=1)
+
+    verdict = check("5.3", one_u)
+    assert verdict.status == "wrong" or "one random number" in verdict.message

@@ -7,8 +7,8 @@ from scipy import special, stats
 from course_lib.exercises import check
 
 
-def mixture_by_running_totals(shares, means, variances, rng):
-    k = np.searchsorted(np.cumsum(shares), rng.uniform())
+def mixture_by_running_totals(weights, means, variances, rng):
+    k = np.searchsorted(np.cumsum(weights), rng.uniform())
     return stats.norm.rvs(means[k], variances[k] ** 0.5, random_state=rng)
 
 
@@ -32,6 +32,7 @@ def walk_in_logs(nodes, p_true, evidence, rng):
     [
         ("2.1", 0.035),
         ("2.2", mixture_by_running_totals),
+        ("2.2", lambda w, m, v, rng: rng.choice(rng.normal(m, v**0.5), p=w, size=1)),
         ("2.3", rejection_in_batches),
         ("2.4", lambda f, log_p, log_q: special.softmax(log_p - log_q) @ f),
         ("2.5", 0.27),
@@ -42,8 +43,8 @@ def test_a_different_right_answer_passes(number, answer):
     assert check(number, answer).status == "correct"
 
 
-def variance_as_scale(shares, means, variances, rng):
-    return rng.choice(rng.normal(means, variances), p=shares)
+def variance_as_scale(weights, means, variances, rng):
+    return rng.choice(rng.normal(means, variances), p=weights)
 
 
 def no_m(p, q, draw_q, m, rng):
@@ -55,6 +56,17 @@ def no_m(p, q, draw_q, m, rng):
 def trimmed(f, log_p, log_q):
     order = np.argsort(log_p - log_q)[:-1]
     return np.average(f[order], weights=special.softmax((log_p - log_q)[order]))
+
+
+def shifted_by_the_largest_size(f, log_p, log_q):
+    w = np.exp(log_p - log_q - np.abs(log_p - log_q).max())
+    return (w * f).sum() / w.sum()
+
+
+def filling_in_the_evidence(nodes, p_true, evidence, rng):
+    x, w = walk_in_logs(nodes, p_true, evidence, rng)
+    evidence.update(x)
+    return evidence, w
 
 
 def unweighted(nodes, p_true, evidence, rng):
@@ -79,11 +91,13 @@ def clamped_afterwards(nodes, p_true, evidence, rng):
         ("2.1", 0.00041, "divided by all"),
         ("2.2", variance_as_scale, "takes a standard deviation"),
         ("2.3", no_m, "min(p, q)"),
-        ("2.4", trimmed, "no outlier"),
+        ("2.4", trimmed, "not an outlier"),
         ("2.4", lambda f, p, q: sum(f * np.exp(p) / np.exp(q)) / sum(np.exp(p - q)), "Subtract"),
         ("2.4", lambda f, p, q: np.average(f, weights=np.exp(p - q)), "Subtract"),
         ("2.1", 0.03588, "exact answer"),
         ("2.4", lambda f, p, q: special.softmax(p / q) @ f, "divide the logarithms"),
+        ("2.4", shifted_by_the_largest_size, "with its sign"),
+        ("2.6", filling_in_the_evidence, "changes its argument `evidence`"),
         ("2.5", 0.9, "M is clamped too"),
         ("2.5", 0.000156, "whole sample"),
         ("2.6", unweighted, "clamp without weighting"),

@@ -6,6 +6,7 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
+from scipy import special
 
 from course_lib.exercises import check
 from course_lib.samplers import lda
@@ -19,6 +20,19 @@ def log_joint_by_urn(n_dk, n_kv, alpha, beta):
             total += sum(math.log(a + j) for n, a in zip(row, prior, strict=True) for j in range(n))
             total -= sum(math.log(sum(prior) + j) for j in range(sum(row)))
     return total
+
+
+def log_joint_by_gamma(n_dk, n_kv, alpha, beta):
+    def b(a):
+        return special.gamma(a).prod() / special.gamma(a.sum())
+
+    ratios = [b(n + alpha) / b(alpha) for n in n_dk] + [b(n + beta) / b(beta) for n in n_kv]
+    return np.log(ratios).sum()
+
+
+def returning_inside_the_loop(docs, words, z, *rest):
+    sweeping()(docs, words, z[:1], *rest)
+    return z
 
 
 def conditional_by_loop(d, v, n_dk, n_kv, n_k, alpha, beta, total=sum):
@@ -47,7 +61,7 @@ def sweeping(before=1, after=0, back=1, totals=1):
 
     def sweep(docs, words, z, n_dk, n_kv, n_k, alpha, beta, rng):
         for i in range(len(z)):
-            d, v, old = docs[i], words[i], np.eye(2, dtype=int)[z[i]]
+            d, v, old = docs[i], words[i], np.eye(len(n_k), dtype=int)[z[i]]
             n_dk[d] -= before * old
             n_kv[:, v] -= before * old
             n_k -= totals * before * old
@@ -71,7 +85,6 @@ def sweeping(before=1, after=0, back=1, totals=1):
         ("6.4", conditional_by_loop),
         ("6.5", sweep_by_recounting),
         ("6.5", sweeping()),
-        ("6.6", lambda p: np.prod(sum(p) / len(p)) ** (-1 / p.shape[1])),
         ("6.6", lambda p: 2 ** -np.mean(np.log2(np.mean(p, 0)))),
     ],
 )
@@ -83,8 +96,12 @@ def test_other_right_answers_pass(number, answer):
 @pytest.mark.parametrize(
     ("number", "answer", "diagnosis"),
     [
-        ("6.1", 0.143, "left out the document's shares"),
-        ("6.3", 0.060, "votes for its own topic"),
+        ("6.1", 0.143, "left out the document's topic proportions"),
+        ("6.1", 0.14, "left out the document's topic proportions"),
+        ("6.2", log_joint_by_gamma, "overflows"),
+        ("6.5", returning_inside_the_loop, "`return` inside the loop"),
+        ("6.6", lambda p: np.prod(sum(p) / len(p)) ** (-1 / p.shape[1]), "rounds to 0"),
+        ("6.3", 0.060, "left the token in"),
         ("6.3", 0.175, "adds Kβ"),
         ("6.4", lambda *given: conditional_by_loop(*given, lambda beta: 0), "n_k alone"),
         ("6.4", lambda d, v, *rest: conditional_by_loop(d, v, *rest, lambda b: 3 * b[v]), "Kβ"),
@@ -92,7 +109,7 @@ def test_other_right_answers_pass(number, answer):
         ("6.5", sweeping(before=0), "keep growing"),
         ("6.5", sweeping(back=0), "never put it back"),
         ("6.5", sweeping(totals=0), "not the totals"),
-        ("6.6", lambda p: np.prod(p) ** (-1 / p.size), "average the logarithms over draws"),
+        ("6.6", lambda p: 2 ** -np.log2(p).mean(), "average the logarithms over draws"),
     ],
 )
 def test_traps_written_another_way_are_named(number, answer, diagnosis):

@@ -8,9 +8,9 @@ import pytest
 from course_lib.exercises import check
 
 
-def by_sums(p, T, t):
+def in_place(p, T, t):
     for _ in range(t):
-        p = [sum(p[i] * T[i, j] for i in range(len(p))) for j in range(len(p))]
+        p[:] = [sum(p[i] * T[i, j] for i in range(len(p))) for j in range(len(p))]
     return list(p)
 
 
@@ -32,14 +32,27 @@ def pair_by_pair(pi, T):
     return all(abs(pi[i] * T[i][j] - pi[j] * T[j][i]) < 1e-9 for i, j in pairs)
 
 
+def neighbours_only(pi, T):
+    return np.allclose(pi[:-1] * np.diag(T, 1), pi[1:] * np.diag(T, -1))
+
+
+def returning_after_one_row(pi, T):
+    for i in range(len(pi)):
+        for j in range(len(pi)):
+            if not np.isclose(pi[i] * T[i, j], pi[j] * T[j, i]):
+                return False
+        return True
+
+
 @pytest.mark.parametrize(
     ("number", "answer"),
     [
-        ("3.1", by_sums),
+        ("3.1", in_place),
         ("3.1", lambda p, T, t: np.linalg.matrix_power(T.T, t).dot(p)),
         ("3.2", 2.0),
         ("3.3", by_eigenvector),
         ("3.3", lambda T: np.linalg.inv(np.eye(len(T)) - T + 1).sum(axis=0)),
+        ("3.3", lambda T: np.linalg.solve(np.eye(len(T)) - T.T + 1, np.ones((len(T), 1)))),
         ("3.4", [0.13, 0.59]),
         ("3.5", pair_by_pair),
         ("3.5", lambda pi, T: np.allclose(np.diag(pi) @ T, T.T @ np.diag(pi))),
@@ -64,6 +77,10 @@ def test_other_correct_answers_pass(number, answer):
         ("3.3", lambda T: by_eigenvector(T) / np.linalg.norm(by_eigenvector(T)), "its sum"),
         ("3.4", (0.128, 0.578), "also be a vowel"),
         ("3.4", (0.128, 0.0163), "middle letter"),
+        ("3.4", (0.128, 0.016), "middle letter"),
+        ("3.4", (0.055, 0.145), "all 20,000"),
+        ("3.5", neighbours_only, "only neighbouring"),
+        ("3.5", returning_after_one_row, "include the first state"),
         ("3.5", lambda pi, T: (T == T.T).all(), "symmetric"),
         ("3.5", lambda pi, T: abs(T.T @ pi - pi).max() < 1e-9, "stationary"),
         ("3.5", lambda pi, T: (np.diag(pi) @ T == T.T @ np.diag(pi)).all(), "exact equality"),

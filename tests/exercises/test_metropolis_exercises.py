@@ -20,6 +20,11 @@ def hastings_with_its_own_generator(z, log_p, draw, log_q, rng, own=random.Rando
     return z if own.random() * forth > back else new
 
 
+def with_size_one(z, log_p, sigma, rng):
+    new = rng.normal(z, sigma, size=1)
+    return new if np.log(rng.random(1)) < log_p(new) - log_p(z) else z
+
+
 def reflecting(z, sigma, rng):
     """Reflection keeps the proposal symmetric, so it is a different chain and a correct one."""
     new = abs(rng.normal(z, sigma))
@@ -36,6 +41,7 @@ def rhat_by_loops(draws):
     [
         ("4.1", [2 / 5, 1]),
         ("4.2", walk_with_u_first),
+        ("4.2", with_size_one),
         ("4.3", hastings_with_its_own_generator),
         ("4.4", reflecting),
         ("4.5", 0.052),
@@ -73,6 +79,21 @@ def uphill_for_ever(z, sigma, rng):
     return new if new > 0 and u < np.exp(new - z) else z
 
 
+def on_the_standard_normal(z, log_p, sigma, rng):
+    u, new = rng.random(), rng.normal(z, sigma)
+    return new if u < np.exp((z**2 - new**2) / 2) else z
+
+
+def u_against_log_r(z, log_p, draw, log_q, rng):
+    u, new = rng.random(), draw(z, rng)
+    return new if u < log_p(new) - log_p(z) + log_q(z, new) - log_q(new, z) else z
+
+
+def reflecting_too_late(z, sigma, rng):
+    u, new = rng.random(), rng.normal(z, sigma)
+    return abs(new) if u < np.exp(z - new) else z
+
+
 def redrawing(z, sigma, rng):
     u, new = rng.random(), -1
     while new < 0:
@@ -88,7 +109,11 @@ def redrawing(z, sigma, rng):
         ("4.4", redrawing, "Are you redrawing"),
         ("4.2", centred_on_zero, "centred on 0"),
         ("4.3", only_the_way_back, "one direction only"),
-        ("4.4", uphill_for_ever, "upside down"),
+        ("4.2", on_the_standard_normal, "whatever the target is"),
+        ("4.3", u_against_log_r, "compare u with log r"),
+        ("4.4", lambda z, sigma, rng: rng.exponential(), "ignore z"),
+        ("4.4", reflecting_too_late, "after it is accepted"),
+        ("4.4", uphill_for_ever, "inverted"),
     ],
 )
 def test_a_trap_written_another_way_is_named(number, answer, words):

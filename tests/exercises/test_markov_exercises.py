@@ -38,7 +38,7 @@ def neighbours_only(pi, T):
 
 def returning_after_one_row(pi, T):
     for i in range(len(pi)):
-        for j in range(len(pi)):
+        for j in range(len(pi)):  # noqa: SIM110
             if not np.isclose(pi[i] * T[i, j], pi[j] * T[j, i]):
                 return False
         return True

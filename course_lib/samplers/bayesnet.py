@@ -54,7 +54,7 @@ def draw_weighted(
     log_w = np.zeros(n)
     for node in net.nodes:
         if node in observed:
-            x[node] = np.full(n, observed[node])
+            x[node] = np.full(n, observed[node], net.code_type)
             log_w += log_given_parents(net, node, observed[node], x)
         else:
             x[node] = draw_given_parents(net, node, x, n, rng)
@@ -78,23 +78,24 @@ def log_given_parents(net: BayesNet, node: Node, code: int, x: Codes) -> np.ndar
 
 
 @compiled_inline
-def full_conditional(net: Arrays, k: int, x: np.ndarray, log_p: np.ndarray) -> None:
-    """Set log_p[s] to log P(x_k = s | all other nodes), up to a constant. This changes x[k].
+def full_conditional(net: Arrays, k: int, x: np.ndarray, out: np.ndarray) -> None:
+    """Set out[s] to log P(x_k = s | all other nodes), up to a constant. This changes x[k].
 
     P(x_k | all other nodes) ∝ P(x_k | its parents) Π_children P(child | its parents).
     """
     for s in range(net.states[k]):
         x[k] = s
-        log_p[s] = log_factor(net, k, x)
+        log_p = log_factor(net, k, x)
         for child in children(net, k):
-            log_p[s] += log_factor(net, child, x)
+            log_p += log_factor(net, child, x)
+        out[s] = log_p
 
 
 @compiled_inline
 def sweep(net: Arrays, free: np.ndarray, x: np.ndarray, log_p: np.ndarray, rng: Generator) -> None:
     """Redraw each unobserved node in turn from its full conditional."""
     for k in free:
-        full_conditional(net, k, x, log_p)
+        full_conditional(net, k, x, out=log_p)
         x[k] = draw_state(log_p, net.states[k], rng)  # at once, so that the next node sees it
 
 
@@ -110,12 +111,13 @@ def log_factor(net: Arrays, k: int, x: np.ndarray) -> float:
     for i in range(net.family_start[k], net.family_start[k + 1]):
         j = net.family[i]
         entry = entry * net.states[j] + x[j]
-    return net.log_tables[net.table_start[k] + entry]
+    return net.log_tables[np.uintp(net.table_start[k] + entry)]  # unsigned: no test for < 0
 
 
 @compiled_inline
 def draw_state(log_p: np.ndarray, states: int, rng: Generator) -> int:
     """Draw s < states in proportion to exp(log_p[s]). Running totals take the place of log_p."""
+    u = rng.random()
     largest = -np.inf
     for s in range(states):
         largest = max(largest, log_p[s])
@@ -123,10 +125,9 @@ def draw_state(log_p: np.ndarray, states: int, rng: Generator) -> int:
     for s in range(states):
         total += np.exp(log_p[s] - largest) if log_p[s] < largest else 1.0
         log_p[s] = total
-    u = rng.random() * total
     passed = 0
     for s in range(states - 1):
-        passed += u >= log_p[s]
+        passed += u * total >= log_p[s]
     return passed
 
 
@@ -145,7 +146,7 @@ def run_chain(
     If there are proposals, which are weighted samples, then a Metropolis-Hastings step comes
     before each sweep: a proposal replaces x with probability min(1, its weight / x's weight).
     """
-    free = np.flatnonzero(is_free)
+    free = np.flatnonzero(is_free).astype(np.uint32)
     observed = np.flatnonzero(~is_free)
     log_p = np.empty(net.states.max())
     for t in range(out.shape[1]):
@@ -166,7 +167,12 @@ def run_chain(
 
 def forward(net: BayesNet, n: int, *, rng: Seed = None) -> pd.DataFrame:
     """n independent samples from the network: a row per sample, a column per node."""
-    return likelihood_weighting(net, {}, n, rng=rng).draws
+    n, rng = _checked_n(net, n), np.random.default_rng(rng)
+    codes = np.empty((len(net.nodes), n), net.code_type)
+    for block in blocks(n, "samples", first=BLOCK, most=BLOCK):
+        x = draw_forward(net, block.stop - block.start, rng)
+        codes[:, block] = list(x.values())
+    return net.decode(codes)
 
 
 def rejection(net: BayesNet, evidence: Assignment, n: int, *, rng: Seed = None) -> WeightedSamples:
@@ -193,8 +199,7 @@ def likelihood_weighting(
     log_w = np.empty(n)
     for block in blocks(n, "samples", first=BLOCK, most=BLOCK):
         x, log_w[block] = draw_weighted(net, observed, block.stop - block.start, rng)
-        for k, node in enumerate(net.nodes):
-            codes[k, block] = x[node]
+        codes[:, block] = list(x.values())
     return WeightedSamples("likelihood weighting", net, observed, n, codes, log_w)
 
 
@@ -312,8 +317,8 @@ class Samples(Result):
         nodes = [node for node in self.net.nodes if node not in self.observed][:SUMMARISED]
         if not (nodes and self.kept):
             return pd.DataFrame(columns=["probability", "std_error"])
-        table = pd.concat({str(k): self.posterior(k) for k in nodes}, names=["node", "state"])
-        return table.fillna({"note": ""})
+        tables = {str(k): self.posterior(k).rename(index=str) for k in nodes}  # True is not 1
+        return pd.concat(tables, names=["node", "state"]).fillna({"note": ""})
 
     def _estimate(self, hits: np.ndarray) -> tuple[float, float, str]:
         """The probability of the marked samples, its standard error, and any note on that."""
@@ -331,14 +336,9 @@ class Samples(Result):
         # For independent samples, this is the rule of thumb that n p (1 - p) should reach 5.
         if p * (1 - p) < np.sqrt(5) * error:
             return "Too few effective samples of the rarer outcome."
-        if np.isnan(truth) and self._has_a_constant_node:  # the run may have missed a whole mode
-            return "An unobserved node never changed its state."
+        if np.isnan(truth) and np.sum(np.ptp(self.codes, axis=1) == 0) > len(self.observed):
+            return "An unobserved node never changed its state."  # a mode may have been missed
         return ""
-
-    @cached_property
-    def _has_a_constant_node(self) -> bool:
-        is_free = [node not in self.observed for node in self.net.nodes]
-        return not np.ptp(self.codes, axis=1)[is_free].all()
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -373,7 +373,7 @@ class Chain(Samples):
         width = max(1, len(hits) // BATCHES)
         batches = hits[len(hits) % width :].reshape(-1, width).mean(axis=1)
         row = diagnostics.summary(batches).iloc[0]
-        return hits.mean(), row["std_error"], row.get("note", "")
+        return np.count_nonzero(hits) / len(hits), row["std_error"], row.get("note", "")
 
 
 # Checks

@@ -182,3 +182,9 @@ def test_a_result_shows_what_was_run_and_the_posteriors(sampler):
 def test_the_summary_of_a_large_network_says_what_it_leaves_out():
     samples = bayesnet.rejection(random_network(12, seed=0), {}, 100, rng=0)
     assert len(samples.summary().index.unique("node")) == 10 and "first 10" in samples.headline()
+
+
+def test_a_summary_keeps_each_nodes_own_states():
+    net = BayesNet({"A": node([0.5, 0.5]), "B": node([0.5, 0.5]) | {"states": [False, True]}})
+    states = bayesnet.rejection(net, {}, 100, rng=0).summary().index.get_level_values("state")
+    assert list(states) == ["0", "1", "False", "True"]

@@ -147,7 +147,7 @@ def run_chain(
     before each sweep: a proposal replaces x with probability min(1, its weight / x's weight).
     """
     free = np.flatnonzero(is_free).astype(np.uint32)
-    observed = np.flatnonzero(~is_free)
+    observed = np.flatnonzero(~is_free).astype(np.uint32)
     log_p = np.empty(net.states.max())
     for t in range(out.shape[1]):
         if len(proposal_log_w):

@@ -29,10 +29,9 @@ class Project:
         if name not in self._steps:
             raise AttributeError(f"This project has no {name}. It has {', '.join(self._steps)}.")
         number, reference = self._steps[name]
-        answer, verdict = LATEST.get(number, (None, None))
-        if verdict:
+        if number in LATEST and LATEST[number][1]:
             self._say(f"Running YOUR {name} (step {number}).")
-            return answer
+            return LATEST[number][0]
         self._say(f"Running the REFERENCE {name}, until your step {number} passes.")
         return reference
 

@@ -320,7 +320,8 @@ def _find_span(log_density: LogDensity, start: Any, coordinate: int) -> Span:
 
 
 def _percentages(amounts: np.ndarray) -> str:
-    return ", ".join(f"{part:.0%}" for part in amounts / amounts.sum())
+    parts = amounts / amounts.sum()
+    return ", ".join("<1%" if 0 < part < 0.005 else f"{part:.0%}" for part in parts)
 
 
 def _trace(ax: Axes, chain: np.ndarray, colour: str) -> None:

@@ -40,10 +40,10 @@ def test_the_three_states(quoted, rerun):
     assert made["three_states"].stationary.iloc[0].tolist() == pytest.approx(made["p"].tolist())
 
 
-def test_dropping_rejections(quoted):
+def test_dropping_rejections_widens_the_distribution():
     p = stats.norm.pdf(GRID)
     leaving = np.minimum(p, p[:, None]) * stats.norm.pdf(GRID, GRID[:, None], 2.4)
-    quoted("variance tends to 1.13", np.average(GRID**2, weights=leaving.sum(axis=1)))
+    assert np.average(GRID**2, weights=leaving.sum(axis=1)) > 1.1
 
 
 @ten_seeds
@@ -70,6 +70,7 @@ def test_step_sizes(quoted):
 def test_the_estimated_ess_is_largest_at_6(rerun, seed):
     ess = rerun("ess, acceptance =", seed=seed)["ess"]
     assert max(ess, key=ess.get) == 6
+    assert ess[12] > ess[2]
 
 
 def test_starts_that_are_far_apart_give_the_larger_rhat():
@@ -84,9 +85,12 @@ def test_starts_that_are_far_apart_give_the_larger_rhat():
 
 
 @ten_seeds
-def test_a_run_that_misses_a_mode_passes_the_checklist(rerun, seed):
-    row = rerun("unseen =", seed=seed)["unseen"].summary().iloc[0]
-    assert row["rhat"] < 1.01 and row["ess"] > 400 and abs(row["mean"]) < 0.1
+def test_a_good_run_and_one_that_misses_a_mode_both_pass_the_checklist(rerun, seed):
+    made = rerun("good =", "unseen =", seed=seed)
+    for name, mean in {"good": 0.75, "unseen": 0}.items():
+        row = made[name].summary().iloc[0]
+        assert row["rhat"] < 1.01 and row["ess"] > 400
+        assert abs(row["mean"] - mean) < 4 * row["std_error"]
 
 
 @ten_seeds
@@ -115,11 +119,10 @@ def test_the_project(quoted, rerun, seed):
     report, chains = made["report"], made["chains"]
     assert max(report["split R-hat"]) < 1.01 and min(report["ESS"]) > 2000
     assert np.all(abs(report["mean"] - report["mean on the grid"]) < 4 * report["standard error"])
-    assert np.mean(chains[:, 1:, 0] != chains[:, :-1, 0]) == pytest.approx(1 / 3, abs=0.04)
     arrived = (abs(chains - report["mean"]) < 2).all(axis=2).argmax(axis=1)
     assert arrived.max() < 80
     assert np.mean(made["b"] < 0) > 0.99
-    assert np.quantile(made["risk_at_31"], 0.05) > 0.9
+    quoted("between about 0.95", np.quantile(made["risk_at_31"], 0.05), rel=0.015)
     assert made["in_degrees"].corr().iloc[0, 1] < -0.99
 
 

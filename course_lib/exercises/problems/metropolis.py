@@ -20,11 +20,11 @@ def trace_letters() -> tuple[str, ...]:
     return ("D", "B", "A", "C")
 
 
-def log_rate_posterior(s: float, counts: np.ndarray) -> float:
-    rate = np.exp(s)
-    log_likelihood = counts.sum() * s - len(counts) * rate
+def log_rate_posterior(z: float, counts: np.ndarray) -> float:
+    rate = np.exp(z)
+    log_likelihood = counts.sum() * z - len(counts) * rate
     log_prior = -rate
-    log_stretch = s  # the logarithm of dλ/ds
+    log_stretch = z  # the logarithm of dλ/dz
     return log_likelihood + log_prior + log_stretch
 
 
@@ -90,6 +90,11 @@ EXERCISES = {
                 "The first and last islands now get even fewer visits. If you added a Hastings "
                 "term, put the probability of the move back on top.",
             ),
+            Mistake(
+                _inwards(lambda leaves, arrives: 1 / 2**leaves),
+                "You correct the move away from an end. The move onto an end needs its own "
+                "Hastings term.",
+            ),
         ],
         hints=[
             "The code accepts with $p(j)/p(i)$. For which proposals is that ratio correct?",
@@ -122,7 +127,7 @@ EXERCISES = {
         "that there is none.",
     ),
     "4.9": Exercise(
-        task="one number: the log posterior density of s",
+        task="one number: the log posterior density of z",
         solution=log_rate_posterior,
         probes=[
             UpToAConstant(_LOG_RATES, np.array([3, 0, 5])),
@@ -130,26 +135,26 @@ EXERCISES = {
         ],
         mistakes=[
             Mistake(
-                lambda s, counts: log_rate_posterior(s, counts) - s,
-                "This is the density of λ, evaluated at λ = exp(s). The density of s also has the "
-                "factor dλ/ds.",
+                lambda z, counts: log_rate_posterior(z, counts) - z,
+                "This is the density of λ, evaluated at λ = exp(z). The density of z also has the "
+                "factor dλ/dz.",
             ),
             Mistake(
-                lambda s, counts: log_rate_posterior(s, counts) - 2 * s,
-                "You divide by dλ/ds. Multiply by it.",
+                lambda z, counts: log_rate_posterior(z, counts) - 2 * z,
+                "You divide by dλ/dz. Multiply by it.",
             ),
             Mistake(
-                lambda s, counts: log_rate_posterior(s, counts) + np.exp(s),
+                lambda z, counts: log_rate_posterior(z, counts) + np.exp(z),
                 "The prior is missing. Its logarithm is -λ.",
             ),
         ],
         hints=[
             "First write the log posterior of $\\lambda$. The terms $\\log c!$ are constants.",
-            "Substitute $\\lambda = e^s$. Then add $\\log(d\\lambda/ds)$.",
+            "Substitute $\\lambda = e^z$. Then add $\\log(d\\lambda/dz)$.",
         ],
         reasoning="For $n$ days with total count $C$, the likelihood is proportional to "
-        "$\\lambda^C e^{-n\\lambda}$. The prior is $e^{-\\lambda}$, and $d\\lambda/ds = e^s$. So "
-        "$\\log p(s) = (C + 1)s - (n + 1)e^s$, plus a constant. Without the last factor, the chain "
+        "$\\lambda^C e^{-n\\lambda}$. The prior is $e^{-\\lambda}$, and $d\\lambda/dz = e^z$. So "
+        "$\\log p(z) = (C + 1)z - (n + 1)e^z$, plus a constant. Without the last factor, the chain "
         "would run normally, but it would sample the wrong distribution.",
     ),
 }

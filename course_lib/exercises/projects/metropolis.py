@@ -50,11 +50,22 @@ def _with_prior(weight: float) -> Callable:
     return lambda z, x, y: log_posterior(z, x, y) + (1 / 50 - weight) * (z @ z)
 
 
-def _states(answer: Callable, log_p: Callable, start: Any, sigma: float, n: int, rng: Any) -> Any:
-    states = np.asarray(answer(log_p, np.array(start, dtype=float), sigma, n, rng), dtype=float)
-    if states.shape != (n, len(start)):
-        raise ValueError("The states have the wrong shape.")
-    return states
+def _overflowing(z: np.ndarray, x: np.ndarray, y: np.ndarray) -> float:
+    eta = z[0] + z[1] * x
+    return np.sum(y * eta - np.log(1 + np.exp(eta))) - z @ z / 50
+
+
+def _running(log_p: Callable, start: Callable, sigma: float, n: int, outcome: Callable) -> Callable:
+    """Observe outcome(states) of n steps from start(rng), if there are n states."""
+
+    def observe(answer: Callable, rng: Generator) -> list[str]:
+        z = np.array(start(rng), dtype=float)
+        states = np.asarray(answer(log_p, z, sigma, n, rng), dtype=float)
+        if len(states) != n:
+            return ["fewer than n rows" if len(states) < n else "more than n rows"]
+        return outcome(states.reshape(n, len(z)))
+
+    return observe
 
 
 def _log_oval(z: np.ndarray) -> Any:
@@ -71,8 +82,8 @@ _START = np.array([1.5, -0.5])
 _DIRECTIONS = np.array([["left, down", "left, up"], ["right, down", "right, up"]])
 
 
-def _first_step(answer: Callable, rng: Generator) -> list[str]:
-    right, up = _states(answer, _log_oval, _START, 0.8, 1, rng)[0] - _START
+def _direction(states: np.ndarray) -> list[str]:
+    right, up = states[0] - _START
     if right == 0 or up == 0:
         return ["stayed" if right == up else "moved in one coordinate"]
     return [str(_DIRECTIONS[int(right > 0), int(up > 0)])]
@@ -93,22 +104,20 @@ _LENGTH, _LENGTH_EXACTLY = in_bins([0.5, 1.2, 2.4, 4.5, 8], stats.chi2(3).cdf)
 _DISTANCE, _DISTANCE_EXACTLY = in_bins([-8, -4, 0, 4, 8], stats.norm(0, 3 * 3**0.5).cdf)
 
 
-def _from_the_target(answer: Callable, rng: Generator) -> list[str]:
-    last = _states(answer, _log_ball, rng.normal(size=3), 1.2, 6, rng)[-1]
-    return _LENGTH(last @ last)
+def _last_length(states: np.ndarray) -> list[str]:
+    return _LENGTH(states[-1] @ states[-1])
 
 
-def _on_level_ground(answer: Callable, rng: Generator) -> list[str]:
-    states = _states(answer, lambda z: 0.0, [40.0], 3, 4, rng)
-    return _DISTANCE(states[3] - states[0])
+def _distance(states: np.ndarray) -> list[str]:
+    return _DISTANCE(states[-1] - states[0])
 
 
 def _faulty_chain(fault: str) -> Callable:
     """The sampler with one common mistake in it."""
 
     def chain(log_p: Callable, start: np.ndarray, sigma: float, n: int, rng: Generator) -> Any:
-        z, states = start, [start] if fault == "records the start" else []
-        while len(states) < n:
+        z, states = start, []
+        for _ in range(n):
             z_star = z + rng.normal(0, sigma, size=1 if fault == "one noise" else len(z))
             log_r = log_p(z_star) - log_p(start if fault == "stale density" else z)
             accepted = np.log(rng.random()) < log_r
@@ -142,6 +151,11 @@ EXERCISES = {
                 _with_prior(1 / 10),
                 "Your prior has variance 5. Its standard deviation is 5, so its variance is 5².",
             ),
+            Mistake(
+                _overflowing,
+                "Your result is right for small η, but `np.exp(eta)` overflows for large η. Use "
+                "`np.logaddexp(0, eta)`.",
+            ),
             Mistake(_with_prior(1 / 25), "The 2 in the prior's exponent is missing."),
             Mistake(
                 _with_prior(-1 / 50),
@@ -169,21 +183,33 @@ EXERCISES = {
         task="the states after steps 1 to n, as an array of shape (n, d)",
         solution=run_chain,
         probes=[
-            Frequencies("The first step from (1.5, -0.5)", _first_step, _first_step_exactly),
+            Frequencies(
+                "The first step from (1.5, -0.5)",
+                _running(_log_oval, lambda rng: _START, 0.8, 1, _direction),
+                _first_step_exactly,
+            ),
             Frequencies(
                 "|z|² after six steps on a 3-D normal, from an exact draw",
-                _from_the_target,
+                _running(_log_ball, lambda rng: rng.normal(size=3), 1.2, 6, _last_length),
                 lambda: _LENGTH_EXACTLY,
             ),
             Frequencies(
                 "The fourth state minus the first, on a constant density with σ = 3",
-                _on_level_ground,
+                _running(lambda z: 0.0, lambda rng: [40], 3, 4, _distance),
                 lambda: _DISTANCE_EXACTLY,
             ),
         ],
         mistakes=[
             Mistake(
-                _faulty_chain("records the start"),
+                lambda log_p, start, sigma, n, rng: np.vstack(
+                    [start, run_chain(log_p, start, sigma, n, rng)]
+                ),
+                "You return n + 1 rows. Leave out `start`.",
+            ),
+            Mistake(
+                lambda log_p, start, sigma, n, rng: np.vstack(
+                    [start, run_chain(log_p, start, sigma, n - 1, rng)]
+                ),
                 "Your first row is always `start`. It should be the state after the first step.",
             ),
             Mistake(
@@ -198,7 +224,8 @@ EXERCISES = {
             ),
             Mistake(
                 _faulty_chain("drops rejections"),
-                "You record only the accepted moves. Record the state after a rejection too.",
+                "You record only the accepted moves, so there are fewer than n rows. Record the "
+                "state after a rejection too.",
             ),
             Mistake(
                 lambda log_p, start, sigma, n, rng: run_chain(log_p, start, sigma**2, n, rng),

@@ -83,5 +83,5 @@ trace_letters = ["d", "b", "a", "c"]
 
 
 # 4.9
-def log_rate_posterior(s, counts):
-    return stats.poisson.logpmf(counts, np.exp(s)).sum() + stats.expon.logpdf(np.exp(s)) + s
+def log_rate_posterior(z, counts):
+    return stats.poisson.logpmf(counts, np.exp(z)).sum() + stats.expon.logpdf(np.exp(z)) + z

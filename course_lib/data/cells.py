@@ -1,180 +1,207 @@
-"""From a file's text to a table: which separator, which row of names, which cells are numbers."""
+"""Where a table lies in a file: its separator, its first row, and whether that row holds names.
+
+The first hundred rows decide these. pandas then splits the whole file.
+"""
 
 import csv
 import io
 import re
-from collections.abc import Iterator
-from itertools import dropwhile, islice
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, replace
+from itertools import accumulate, islice, zip_longest
+from pathlib import Path
 from statistics import median, mode
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from course_lib.data.progress import progress
+from course_lib.data.files import decode, sheet_as_csv
+from course_lib.data.numerals import GAPS, MARKS, is_number
 
-Rows = dict[int, list[str]]  # the cells of each row that is not blank, by its line in the file
-
-_SPREADSHEET_ERRORS = {"#n/a", "#div/0!", "#value!", "#num!", "#ref!"}
-_MISSING = {"", "na", "n/a", "nan", "null", "none", "?", ".", "-", "–", "—"} | _SPREADSHEET_ERRORS
-_FOOTER = re.compile(r"(?i)((grand )?totals?|sum|합계)$|(source|notes?):")
-_GROUPING = {".": ", '’\xa0\u202f", ",": ". '’\xa0\u202f"}  # by decimal mark
-_NUMBER = {
-    mark: re.compile(
-        rf"[-+−]?(?:(?=[{mark}]?\d)(?:\d*|[1-9]\d?\d?(?:[{grouping}]\d\d\d)+)"
-        rf"(?:[{mark}]\d*)?(?:e[-+]?\d+)?|inf)",
-        re.IGNORECASE | re.ASCII,
-    )
-    for mark, grouping in _GROUPING.items()
-}
+ONE_COLUMN = "\x1f"  # a separator that no file uses
+YEAR = re.compile(r"(19|20)\d\d([.,]?[01]?\d)?")  # with a month or quarter, as in 2023.01
+STRAY_QUOTE = 'line {} has a stray ". Correct it, or pass quotes=False to read every " as text.'
+Rows = dict[int, list[str]]  # the cells of each row that is not blank, by its line
 
 
-def _is_number(cell: str) -> bool:
-    return any(pattern.fullmatch(cell) for pattern in _NUMBER.values())
+@dataclass(frozen=True)
+class Cells:
+    """A delimited file. A "line" is a row as a spreadsheet numbers it, from 1."""
+
+    content: bytes  # UTF-8
+    sep: str
+    quoting: Any
+    skip: frozenset[int]  # lines that are not data
+
+    def rows(self, strict: bool = False) -> Iterator[tuple[int, list[str]]]:
+        csv.field_size_limit(2**31 - 1)  # a cell may hold a whole book
+        text = io.TextIOWrapper(io.BytesIO(self.content), "utf-8")
+        reader = csv.reader(
+            text, delimiter=self.sep, quoting=self.quoting, skipinitialspace=True, strict=strict
+        )
+        for line, row in enumerate(reader, 1):
+            yield line, [] if line in self.skip else row
+
+    def head(self) -> Rows:
+        stripped = ((line, [cell.strip() for cell in row]) for line, row in self.rows())
+        return dict(islice(((line, row) for line, row in stripped if any(row)), 100))
 
 
-def _rows(text: str, sep: str, strict: bool = False) -> Iterator[tuple[int, list[str]]]:
-    csv.field_size_limit(2**31 - 1)  # a cell may hold a whole book
-    reader = csv.reader(io.StringIO(text), delimiter=sep, skipinitialspace=True, strict=strict)
-    line = 1
-    try:
-        for row in reader:
-            if any(cells := list(map(str.strip, row))):
-                yield line, cells
-            line = reader.line_num + 1
-    except csv.Error:
+def open_cells(
+    file: Path,
+    encoding: str | None,
+    sep: str | None,
+    sheet: str | None,
+    skip: Collection[int],
+    quotes: bool,
+) -> Cells:
+    if not isinstance(skip, Collection) or isinstance(skip, str):
+        raise TypeError(f"skip lists line numbers, as in skip=[1, 2], so it cannot be {skip!r}.")
+    if file.suffix.lower() in (".xlsx", ".xlsm"):
+        text, sep, quotes = sheet_as_csv(file, sheet), ",", True
+    else:
+        text = decode(file, encoding)
+    if stated := re.match(r'"?sep=(.)"?\n', text):
+        sep, skip = sep or stated[1], [1, *skip]
+    quoting = csv.QUOTE_MINIMAL if quotes else csv.QUOTE_NONE
+    cells = Cells(text.encode().rstrip(b"\n"), sep or ONE_COLUMN, quoting, frozenset(skip))
+    if sep:
+        return cells
+    if re.fullmatch(r"(-?\d+,\d+\s*)++", text):
         raise ValueError(
-            f'line {line} has a stray ". Put that cell in quotes, and double any quote inside it.'
-        ) from None
+            "this could be two columns of whole numbers, or one with decimal commas. "
+            "Pass sep=',' for two columns, or sep=';' for one."
+        )
+    return max((replace(cells, sep=sep) for sep in ONE_COLUMN + "\t;,| "), key=_rows_cut_alike)
 
 
-def _fit(text: str, sep: str) -> int:
-    """How many of the first rows `sep` cuts alike; 0 if it looks like part of the cells."""
-    rows = [row for _, row in islice(_rows(text, sep), 100)]
+def _rows_cut_alike(cells: Cells) -> int:
+    """How many of the first rows the separator cuts alike; 0 if it looks like part of a cell."""
+    rows = list(cells.head().values())
     widths = [len(row) for row in rows]
     width = mode(widths[len(rows) // 2 :] + widths[:1] or [1])
     if width == 1:
         return 0
-    top, numbers = rows[widths.index(width)], sum(map(_is_number, rows[-1]))
-    if sep == " ":  # spaces part only numbers, as numpy.savetxt writes them
+    top = rows[widths.index(width)]
+    numbers = sum(map(is_number, rows[-1]))
+    if cells.sep == " ":  # spaces part only numbers, as numpy.savetxt writes them
         return len(set(widths)) == 1 and numbers > 1
     # One name above "1,5" or above "Well, yes" heads a single column.
-    if widths[0] == 1 and (
-        _is_number(sep.join(top)) or not numbers and f"\n{top[0]}{sep} " in text
-    ):
+    sentence = not numbers and f"\n{top[0]}{cells.sep} ".encode() in cells.content
+    if widths[0] == 1 and (sentence or is_number(cells.sep.join(top))):
         return 0
     return widths.count(width)
 
 
-def split_cells(text: str) -> tuple[Rows, str]:
-    """The rows of a delimited text, and its separator."""
-    if stated := re.match(r'"?sep=(.)"?$', text, re.MULTILINE):
-        text, sep = text[stated.end() :], stated[1]
-    elif re.fullmatch(r"(-?\d+,\d+\s+)++", text + "\n"):
-        raise ValueError(
-            "this could be two columns of whole numbers, or one with decimal commas. "
-            "Add a first line that names the columns, such as x,y or x."
-        )
-    else:
-        fits = {"\0": 0} | {sep: _fit(text, sep) for sep in "\t;,| "}  # NUL cuts nothing
-        sep = max(fits, key=fits.__getitem__)
-    return dict(iter(progress(_rows(text, sep, strict=True), "rows"))), sep
+def _find_top(head: Rows, header: bool | None) -> tuple[int, bool]:
+    """The table's first line, below any titles, and whether it holds the column names."""
+    if not head:
+        raise ValueError("the file is empty.")
+    filled = {line: sum(map(bool, row)) for line, row in head.items()}
+    usual = median(list(filled.values())[len(head) // 2 :])
+    enough = max(min(usual, 2), usual / 2)
+    # pandas saves a Series under an empty cell and one name.
+    top = next(n for n, row in head.items() if filled[n] >= enough or len(row) == 2 and not row[0])
+    if header or header is None and _holds_names(head, top):
+        return top, True
+    while len(head.get(top - 1, [])) >= len(head[top]):  # with no names, these are rows with gaps
+        top -= 1
+    return top, False
 
 
-def _is_title(row: list[str], usual: float) -> bool:
-    filled = list(filter(None, row))
-    lone = len(filled) == 1 and not _is_number(filled[0]) and (len(row) == 1 or not row[-1])
-    return len(row) < usual / 2 or lone and usual > 1
-
-
-def _is_header(line: int, top: list[str], below: list[list[str]]) -> bool:
+def _holds_names(head: Rows, line: int) -> bool:
     """Names are words above numbers; in a table of words, they are words that do not recur."""
-    columns = [
-        [c for c in cells if c.lower() not in _MISSING] for cells in zip(*below, strict=True)
-    ]
-    numeric = [j for j, cells in enumerate(columns) if cells and all(map(_is_number, cells))]
-    names = [top[j] for j in numeric if top[j].lower() not in _MISSING]
-    if not names:
-        return not (columns and all(map(list.__contains__, columns, top)))
-    if not all(map(_is_number, names)):
+    top, *below = (row for n, row in head.items() if n >= line)
+    if top == ["", *map(str, range(len(top) - 1))]:  # as pandas saves unnamed columns
         return True
-    counts_up = all(map(str.isdecimal, names)) and sorted(set(names), key=int) == names
-    if counts_up and (len(names) > 1 or not all(map(str.isdecimal, columns[numeric[0]]))):
+    columns = [set(cells) - GAPS - MARKS for cells in zip_longest(*below, fillvalue="")]
+    pairs = list(zip(top, columns, strict=False))
+    numeric = [
+        (name, cells) for name, cells in pairs if 2 * sum(map(is_number, cells)) > len(cells)
+    ]
+    numeric = [(name, cells) for name, cells in numeric if name not in GAPS | MARKS]
+    names = [name for name, _ in numeric]
+    if not names:
+        return not (pairs and all(name in cells for name, cells in pairs))
+    if not all(map(is_number, names)):
+        return True
+
+    # Numbers can be names too: years above other numbers, or a rising sequence.
+    years = all(map(YEAR.fullmatch, names)) and not all(map(YEAR.fullmatch, numeric[0][1]))
+    rising = len(names) > 1 and names == sorted(set(names), key=lambda name: (len(name), name))
+    whole_or_labelled = all(map(str.isdecimal, names)) or not is_number(top[0])
+    if years or rising and whole_or_labelled or top == ["0"]:
         raise ValueError(
             f"line {line} ({', '.join(top[:5])}) could be column names or data. "
-            "Pass header=True or header=False to read_table, or put names in words above the data."
+            "Pass header=True or header=False."
         )
     return False
 
 
-def arrange(rows: Rows, header: bool | None) -> pd.DataFrame:
-    """The cells as text, by line and column name, without titles and empty unnamed columns."""
-    if not rows:
-        raise ValueError("the file is empty.")
-    lines = list(rows)
-    usual = median(sum(map(bool, rows[line])) for line in lines[len(lines) // 2 :][:100])
-    lines = list(dropwhile(lambda line: _is_title(rows[line], usual), lines))
-    if _FOOTER.match(last := next(filter(None, rows[lines[-1]]))) and usual > 1:
-        raise ValueError(f"line {lines[-1]} ({last}) is a total or a note, not data. Delete it.")
-    width = len(rows[lines[0]])
-    for line in lines:
-        if len(rows[line]) < min(width, usual) or any(rows[line][width:]):
-            raise ValueError(
-                f"line {line} has {len(rows[line])} cells, but line {lines[0]} has {width}. Delete "
-                "any note, fill in what is missing, and put quotes round a cell with a separator."
-            )
-    table = pd.DataFrame([(rows[n] + [""] * width)[:width] for n in lines], lines, dtype=object)
-    table = table.loc[:, (table != "").any()]
-    top, *below = table.head(100).to_numpy().tolist()
-    if not (_is_header(lines[0], top, below) if header is None else header):
-        return table.set_axis(range(len(top)), axis=1)
-    if not below:
+def split(
+    cells: Cells, header: bool | None, as_text: Collection | None, decimal: str = "."
+) -> pd.DataFrame:
+    """The table, indexed by line. pandas types the columns that are not `as_text` (None: all)."""
+    head = cells.head()
+    top, named = _find_top(head, header)
+    rows = [row for line, row in head.items() if line >= top]
+    if named and len(rows) == 1:
         raise ValueError("there are column names, but no rows under them.")
-    names = [f"{name}.{j}" if name in top[:j] else name for j, name in enumerate(top)]
-    return table.iloc[1:].set_axis(names, axis=1)
+    first = rows[0] + [""] * (max(map(len, rows)) - len(rows[0]))
+    names: list[Any] = list(range(len(first)))
+    if named:
+        names = [f"{name}.{j}" if name in first[:j] else name for j, name in enumerate(first)]
+    typed = [] if as_text is None else [name for name in names if name not in as_text]
+    blank = _blank_lines(cells, top, rows[0])
+    skip = {*cells.skip, *range(1, top + named), *(blank if len(names) > 1 else [])}
 
-
-def _refuse_stray_word(cells: pd.Series) -> None:
-    """One slip, or a row of units, must not turn a column of numbers into words unnoticed."""
-    words = list(islice(((line, c) for line, c in cells.items() if not _is_number(c)), 3))
-    if len(words) < min(3, len(cells) / 2):
-        fault = "line {} has {!r}".format(*words[0]) if words else "an unexpected . or , stands"
-        raise ValueError(
-            f"{fault} among the numbers of column {cells.name!r}. Write them all alike, with one "
-            "row of names above them and no units or notes, and check decimal= if you passed it."
-        )
-
-
-def with_numbers(table: pd.DataFrame, decimal: str | None, point_is_decimal: bool) -> pd.DataFrame:
-    """Turn columns of numbers into numbers. Those that fit one decimal mark settle the others."""
-    distinct = {name: set(cells) for name, cells in table.items()}
-    gaps = {name: {c for c in distinct[name] if c.lower() in _MISSING} for name in table}
-    marks = {
-        name: [m for m in decimal or ".," if all(map(_NUMBER[m].fullmatch, cells - gaps[name]))]
-        for name, cells in distinct.items()
-    }
-    settled = {fitting[0] for fitting in marks.values() if len(fitting) == 1}
-    # "NA" or "-" is a gap among words only if the file also uses it among numbers.
-    missing = {""}.union(
-        *(gaps[name] for name in table if marks[name] and distinct[name] > gaps[name])
+    table = pd.read_csv(
+        io.BytesIO(cells.content),
+        sep=cells.sep,
+        quoting=cells.quoting,
+        decimal=decimal,
+        names=names,
+        skiprows=[line - 1 for line in skip],
+        skip_blank_lines=False,  # in a single column, a blank line is a gap
+        skipinitialspace=True,
+        dtype={name: str for name in names if name not in typed},
+        na_values=dict.fromkeys(names, [""]) | dict.fromkeys(typed, GAPS),
+        keep_default_na=False,
+        low_memory=False,
     )
-    result = {}
-    for name, cells in table.items():
-        if not (fitting := marks[name]):
-            _refuse_stray_word(cells[~cells.isin(gaps[name])])
-            result[name] = cells.mask(cells.isin(missing)).infer_objects()
-            continue
-        if len(fitting) == 2 and len(settled) == 1:
-            fitting = list(settled)
-        cells = cells.mask(cells.isin(gaps[name]), "")
-        doubtful = r"," if point_is_decimal else r"\d[.,]"
-        if len(fitting) == 2 and (doubt := cells.str.contains(doubtful)).any():
-            raise ValueError(
-                f"line {doubt.idxmax()}, column {name!r}: {cells[doubt.idxmax()]} could have a "
-                "decimal mark or a thousands mark. Pass decimal='.' or decimal=',' to say which "
-                "is the decimal mark."
-            )
-        plain = str.maketrans(fitting[0] + "−", ".-", _GROUPING[fitting[0]])
-        joined = "".join(cells)
-        if joined.translate(plain) != joined:  # cell by cell is slow, and seldom needed
-            cells = cells.str.translate(plain)
-        result[name] = pd.to_numeric(cells)
-    return pd.DataFrame(result)
+    lines = np.arange(1, len(table) + len(skip) + 1)
+    table.index = lines[~np.isin(lines, list(skip))][: len(table)]
+    unnamed = [name for name, cell in zip(names, first, strict=True) if not cell]
+    table = table.drop(columns=[name for name in unnamed if table[name].isna().all()])
+    return table if named else table.set_axis(range(table.shape[1]), axis=1)
+
+
+def _blank_lines(cells: Cells, top: int, first: list[str]) -> list[int]:
+    """The lines without a value. A short row or a stray quote, which pandas accepts, is refused."""
+    # Most files show the same separators in every line, and need no slow reading row by row.
+    empty_row = cells.sep.encode() * (len(first) - 1)
+    other_bytes = bytes(set(range(256)) - set(b'"\n' + cells.sep.encode()))
+    outline = cells.content.translate(None, other_bytes).replace(b'""', b"")
+    outline = re.sub(rb'"[^"\n]*"', b"", outline).split(b"\n", top - 1)[-1] + b"\n"
+    if outline == (empty_row + b"\n") * outline.count(b"\n"):
+        between = re.split(rb"\n%b(?=\n|\Z)" % re.escape(empty_row), cells.content)[:-1]
+        return list(accumulate((part.count(b"\n") + 1 for part in between), initial=1))[1:]
+
+    fewest = max((j for j, cell in enumerate(first, 1) if cell), default=1)
+    blank, line = [], 0
+    try:
+        for line, row in cells.rows(strict=True):
+            joined = "".join(row)
+            if cells.sep == "\t" and "\t" in joined and "\n" in joined:  # rows inside one cell
+                raise ValueError(STRAY_QUOTE.format(line))
+            if line < top or not joined.strip():
+                blank.append(line)
+            elif len(row) != len(first) and (len(row) < fewest or any(row[len(first) :])):
+                raise ValueError(
+                    f"line {line} has {len(row)} cells, but line {top} has {len(first)}. "
+                    f"Correct it, check sep=, or pass skip=[{line}]."
+                )
+    except csv.Error:
+        raise ValueError(STRAY_QUOTE.format(line + 1)) from None
+    return blank

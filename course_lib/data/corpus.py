@@ -50,8 +50,8 @@ class Corpus:
     ) -> "Corpus":
         """Split each text into words, and drop stop words and words too rare or too common.
 
-        A word is kept if between `min_df` and `max_df` documents use it; a fraction is a share of
-        the documents. By default `min_df` is 1, plus 1 for every 500 documents, up to 5.
+        A word is kept if between `min_df` and `max_df` documents use it; a fraction is a proportion
+        of the documents. By default `min_df` is 1, plus 1 for every 500 documents, up to 5.
         """
         documents = _documents(texts)
         if not all(isinstance(text, str) for text in documents.dropna()):
@@ -62,16 +62,16 @@ class Corpus:
         if not vocabulary:
             raise ValueError("The documents hold no words. Check the column, or the tokenizer.")
 
-        df, ranks = np.zeros(len(vocabulary), int), np.empty_like(words)
+        df = np.zeros(len(vocabulary), int)
         for start, end in pairwise(offsets):
             df[words[start:end]] += 1  # a repeated index counts once
-            ranks[start:end] = np.arange(end - start)
         min_df = min(5, 1 + len(documents) // 500) if min_df is None else min_df
-        share, wanted = df / len(documents), np.ones(len(vocabulary), bool)
+        proportion = df / len(documents)
+        wanted = np.ones(len(vocabulary), bool)
         for setting, passes in {
             "stop_words": np.array([word.lower() not in stop for word in vocabulary]),
-            f"min_df={min_df}": (share if min_df < 1 else df) >= min_df,
-            f"max_df={max_df}": (share if max_df <= 1 else df) <= max_df,
+            f"min_df={min_df}": (proportion if min_df < 1 else df) >= min_df,
+            f"max_df={max_df}": (proportion if max_df <= 1 else df) <= max_df,
         }.items():
             wanted &= passes
             if not wanted.any():
@@ -80,12 +80,8 @@ class Corpus:
                     "To keep every word, pass stop_words=None, min_df=1 and max_df=1.0."
                 )
 
-        keep, new_id = wanted[words], np.cumsum(wanted, dtype=np.int32) - 1
-        vocabulary = list(compress(vocabulary, wanted))
-        whole = cls(
-            new_id[words], offsets, vocabulary, documents.index, originals, tokenizer, ranks
-        )
-        return whole._select(keep)
+        whole = cls(words, offsets, vocabulary, documents.index, originals, tokenizer)
+        return whole._over(list(compress(vocabulary, wanted)))
 
     def encode(self, texts: Iterable[str] | Iterable[Iterable[str]] | pd.DataFrame) -> "Corpus":
         """New texts, or lists of tokens, over this vocabulary. Unknown words are dropped."""
@@ -97,18 +93,8 @@ class Corpus:
                 raise TypeError("This corpus was made from tokens, so pass lists of tokens.")
             originals = ["" if pd.isna(text) else text for text in documents]
             lists = map(self.tokenizer, map(nfc, originals))
-        words, offsets, vocabulary = _encode(documents.index, lists)
-        new_id = pd.Index(self.vocabulary).get_indexer(vocabulary).astype(np.int32)  # -1: unknown
-        ranks = np.arange(len(words)) - np.repeat(offsets[:-1], np.diff(offsets))
-        whole = replace(
-            self,
-            words=new_id[words],
-            offsets=offsets,
-            index=documents.index,
-            texts=originals,
-            ranks=ranks.astype(np.int32),
-        )
-        return whole._select(whole.words >= 0)
+        whole = Corpus(*_encode(documents.index, lists), documents.index, originals, self.tokenizer)
+        return whole._over(self.vocabulary)
 
     def __len__(self) -> int:
         return len(self.index)
@@ -138,7 +124,7 @@ class Corpus:
     def split(
         self, fraction: float = 0.1, *, rng: int | np.random.Generator | None = None
     ) -> tuple["Corpus", "Corpus"]:
-        """(training, held_out): the same documents and vocabulary, the tokens shared at random."""
+        """(training, held_out): the same documents and vocabulary, the tokens dealt at random."""
         if not 0 < round(fraction * self.n_tokens) < self.n_tokens:
             raise ValueError(
                 f"fraction={fraction} of {self.n_tokens:,} tokens leaves one side empty. "
@@ -153,6 +139,15 @@ class Corpus:
         if not isinstance(d, int | np.integer) or not -len(self) <= d < len(self):
             raise IndexError(f"d must be a position from 0 to {len(self) - 1:,}, not {d!r}.")
         return slice(self.offsets[:-1][d], self.offsets[1:][d])
+
+    def _over(self, vocabulary: list[str]) -> "Corpus":
+        """This whole corpus over another vocabulary, without the words that are not in it."""
+        new_id = pd.Index(vocabulary).get_indexer(self.vocabulary).astype(np.int32)  # -1 if absent
+        ranks = np.empty_like(self.words)
+        for start, end in pairwise(self.offsets):
+            ranks[start:end] = np.arange(end - start)
+        renamed = replace(self, words=new_id[self.words], vocabulary=vocabulary, ranks=ranks)
+        return renamed._select(renamed.words >= 0)
 
     def _select(self, keep: np.ndarray) -> "Corpus":
         offsets = np.searchsorted(np.flatnonzero(keep), self.offsets)
@@ -190,6 +185,11 @@ def _encode(index: pd.Index, lists: Iterable[Any]) -> tuple[np.ndarray, np.ndarr
         raise TypeError(
             f"The token {odd[-1]!r} is not a word. Tokens must be all strings or all whole "
             "numbers: drop missing values, and write a word out as often as it occurs."
+        )
+    if odd and len(index) > 1 and len(set(np.diff(offsets))) == 1:
+        raise ValueError(
+            "Equally long rows of numbers look like a matrix of counts. If they are, pass "
+            "[np.repeat(words, row) for row in counts]. If they are tokens, make them strings."
         )
     forms = odd or [nfc(token) for token in ids]
     vocabulary = pd.Index(sorted(set(forms)))

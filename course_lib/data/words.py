@@ -18,10 +18,13 @@ def _characters(*categories: str) -> str:
 _PART = rf"[\w{_characters('Mn', 'Mc')}]"
 _GAP = re.compile(f"[_{_characters('No')}]")
 _ENDING = r"'(?i:s|re|ve|ll|d|m)\b"
-# An abbreviation or a word is captured. Anything that starts with a digit is passed over whole.
-_WORD = re.compile(
-    rf"((?:[A-Za-z]\.){{2,}}|[^\W\d]{_PART}*(?:(?!{_ENDING})'{_PART}+)*)(?:{_ENDING})?|\d{_PART}*"
-)
+_NUMBER = rf"\d+(?:[.,]\d+)*+(?i:st|nd|rd|th|'?s)?(?!{_PART})"  # 1,000 or 21st or 1990s
+_ABBREVIATION = r"(?:[A-Za-z]\.){2,}"
+_WHOLE_WORD = rf"(?:\d+[.,](?=\d))*\w{_PART}*(?:(?!{_ENDING})'{_PART}+)*"  # also 5G or 2.5kg
+_WORD = re.compile(rf"{_NUMBER}|({_ABBREVIATION}|{_WHOLE_WORD})(?:{_ENDING})?")
+# Kiwi's tags: common and proper nouns, Latin and Chinese letters; prefix, root, suffix, digits.
+_NOUNS = {"NNG", "NNP", "SL", "SH"}
+_NOUN_PARTS = _NOUNS | {"XPN", "XR", "XSN", "SN"}
 
 
 def nfc(text: str) -> str:
@@ -35,15 +38,28 @@ def _plain(text: str) -> str:
 
 
 def plain_words(text: str) -> list[str]:
-    """Lower-case words that start with a letter, without the endings 's, 're, 've, 'll, 'd, 'm."""
+    """Lower-case words, without numbers or the endings 's, 're, 've, 'll, 'd, 'm."""
     return list(filter(None, _WORD.findall(_plain(nfc(text.lower())))))
 
 
 def korean_nouns(text: str) -> list[str]:
-    """The nouns of a Korean text, without their particles, and any words in Latin letters."""
+    """The nouns of a Korean text, without their particles, and any words in Latin letters.
+
+    Parts that touch stay one word, since a prefix can reverse the meaning: 불평등 is not 평등.
+    """
     text = nfc(text)
-    nouns = [token for token in _kiwi().tokenize(text) if token.tag in ("NNG", "NNP", "SL")]
-    return [text[noun.start : noun.end].lower() for noun in nouns]
+    runs: list[list[Any]] = []
+    for part in _kiwi().tokenize(text):
+        touches = bool(runs) and runs[-1][-1].end == part.start
+        is_unit = touches and part.tag == "NNB" and runs[-1][-1].tag == "SN"  # the 차 of 4차산업
+        if part.form == "들" or not (part.tag in _NOUN_PARTS or is_unit):  # 들 marks a plural
+            continue
+        if touches:
+            runs[-1].append(part)
+        else:
+            runs.append([part])
+    nouns = [run for run in runs if any(part.tag in _NOUNS for part in run)]
+    return [text[run[0].start : run[-1].end].lower() for run in nouns]
 
 
 @cache

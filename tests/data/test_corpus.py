@@ -52,6 +52,7 @@ def test_labels_and_missing_texts_keep_their_rows():
         ("O'Neill's 'tax' bill", ["o'neill", "tax", "bill"]),
         ("The U.S. in the 21st century: 1,000 H2O", ["u.s.", "century", "h2o"]),
         ("_war_—peace\xa0x-ray", ["war", "peace", "ray"]),
+        ("5G, 3D, 2030세대 and 3.5GHz in the 1990s", ["5g", "3d", "2030세대", "3.5ghz"]),
         ("물 불 ②국민", ["물", "불", "국민"]),
         (nfd("물 밥 Café"), ["물", "밥", "café"]),
         ("हिन्दी भाषा", ["हिन्दी", "भाषा"]),
@@ -88,6 +89,9 @@ def test_filters(options, expected):
         (lambda: Corpus.from_tokens(["cat dog"]), "Document 0.*from_texts"),
         (lambda: Corpus.from_texts(PETS, tokenizer=str.lower), "must return a list"),
         (lambda: Corpus.from_texts(pd.DataFrame({"body": PETS})), "'body'"),
+        (lambda: Corpus.from_tokens([[2, 0, 1], [1, 3, 1]]), "matrix of counts"),
+        (lambda: Corpus.from_tokens(np.eye(3, dtype=int)), "matrix of counts"),
+        (lambda: Corpus.from_texts(PETS).encode(np.eye(3, dtype=int)), "matrix of counts"),
         (lambda: Corpus.from_texts([]), "no words"),
         (lambda: Corpus.from_texts(["the of"]), "after stop_words"),
         (lambda: Corpus.from_texts(PETS, min_df=3), "after min_df=3"),
@@ -132,7 +136,7 @@ def test_spans_with_a_tokenizer_of_ones_own():
         Corpus.from_texts(["mice"], tokenizer=lambda text: ["mouse"]).spans(0)
 
 
-def test_split_shares_out_the_tokens_and_their_places():
+def test_split_deals_out_the_tokens_and_their_places():
     corpus = Corpus.from_texts(data.load("sotu").iloc[::100])
     training, held_out = corpus.split(0.25, rng=1)
     assert held_out.n_tokens == round(corpus.n_tokens / 4)
@@ -196,6 +200,21 @@ def test_korean_by_nouns():
     assert corpus.tokens(0)[-4:] == ["주권", "국민", "권력", "국민"]
     assert located(corpus, 0) == corpus.tokens(0) == corpus.tokens(1)
     assert located(corpus, 1) == [nfd(token) for token in corpus.tokens(1)]
+
+
+def test_korean_nouns_are_whole_words():
+    pytest.importorskip("kiwipiepy")
+    text = "코로나19로 불평등과 비정규직이 늘어 2030세대는 4차산업의 일자리들을 찾는다"
+    expected = ["코로나19", "불평등", "비정규직", "2030세대", "4차산업", "일자리"]
+    assert data.korean_nouns(text) == expected
+
+
+def test_the_constitution_comes_with_its_nouns():
+    articles = data.load("korean_constitution")
+    corpus = Corpus.from_texts(articles["nouns"], tokenizer=str.split)
+    assert corpus.tokens(0)[:2] == ["대한민국", "민주공화국"]
+    for text, nouns in zip(articles["text"], articles["nouns"], strict=True):
+        assert all(noun in text for noun in nouns.split())
 
 
 def test_korean_nouns_says_what_to_install(monkeypatch):

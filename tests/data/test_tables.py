@@ -1,3 +1,6 @@
+import sys
+from types import SimpleNamespace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,7 +12,7 @@ from course_lib import data
 
 SHAPES = {
     "sotu": (2988, 5),
-    "korean_constitution": (130, 3),
+    "korean_constitution": (130, 4),
     "penguins": (344, 8),
     "challenger": (23, 4),
     "seattle_weather": (1461, 3),
@@ -54,6 +57,7 @@ FORMS = {
     "unicode text": PENGUINS.to_csv(index=False, sep="\t").encode("utf-16"),
     "sep line": "sep=;\n" + PENGUINS.to_csv(index=False, sep=";"),
     "blank rows": "\n" + CLEAN.replace("\n", "\n\n,,,,,,,\n"),
+    "rows of commas": CLEAN.replace("\n", "\n,,,,,,,\n,,,,,,,\n"),
     "title": "Penguins, Palmer Station\n\n" + CLEAN,
     "padded title": "Penguins,,,,,,,\n,,,,,,,\n" + CLEAN,
     "trailing columns": CLEAN.replace("\n", ",,\n"),
@@ -86,7 +90,7 @@ def test_encodings(read, encoding, names):
 
 LONE_WORDS = {
     "cp1252": "Rêve ação AÇÃO Größe päättää süß déçu °C µm it’s a–b ½cup",
-    "cp949": "물 가진 30일 A형 TV를 x축 ②국군의 ℃ 大韓民國 똠방각하",
+    "utf-8": "Rêve °C 물 키 大韓民國",
 }
 
 
@@ -97,6 +101,27 @@ LONE_WORDS = {
 def test_one_word_outside_ascii(read, encoding, word, rows):
     text = "place,x\n" + "the old town,2\n" * rows + f"{word},1.5\n"
     assert read(text.encode(encoding))["place"].iloc[-1] == word
+
+
+@pytest.mark.parametrize("names", ["키,몸무게", "국어,영어", "기온(℃),강수량(mm)"])
+def test_korean_names_above_many_numbers(read, names):
+    text = names + "\n" + "171.5,60.2\n" * 1000
+    assert list(read(text.encode("cp949"))) == names.split(",")
+
+
+@pytest.mark.parametrize("word", ["물", "A형", "℃", "大韓民國", "똠방각하"])
+def test_a_lone_korean_word_also_fits_cp1252_and_encoding_settles_it(read, word):
+    text = "place,x\n" + "the old town,2\n" * 200 + f"{word},1.5\n"
+    assert read(text.encode("cp949"), encoding="cp949")["place"].iloc[-1] == word
+
+
+@pytest.mark.parametrize("chardet", [None, SimpleNamespace(detect=lambda raw: {})])
+def test_a_missing_or_old_chardet_matters_only_to_guess_an_encoding(read, monkeypatch, chardet):
+    monkeypatch.setitem(sys.modules, "chardet", chardet)
+    assert len(data.read_texts(data.path("korean_constitution"))) == 130
+    assert_frame_equal(read(CLEAN, encoding="utf-8"), PENGUINS)
+    with pytest.raises(ImportError, match="pip install -U chardet"):
+        read(CLEAN)
 
 
 def test_a_named_encoding(read):
@@ -122,7 +147,23 @@ def test_a_named_encoding(read):
         ("x;y\n1,234;0,5\n", {"x": [1.234], "y": [0.5]}),
         ('x,y\n"1,234.5",−2\n', {"x": [1234.5], "y": [-2]}),
         ("x;y\n1\xa0234,5;2\n", {"x": [1234.5], "y": [2]}),
-        ("code,x\nNA,1\nFR,2\n", {"code": ["NA", "FR"], "x": [1, 2]}),
+        (pd.Series([1.5, 2.5, 3.5]).to_csv(), {"0": [1.5, 2.5, 3.5]}),
+        (pd.Series(["wet", "dry"], name="day").to_csv(), {"day": ["wet", "dry"]}),
+        (pd.DataFrame([[5, 3], [2, 9]]).to_csv(), {"0": [5, 2], "1": [3, 9]}),
+        ("x\n9.172\n9.350\n", {"x": [9.172, 9.35]}),
+        ("x\ty\n3.600\t79\n1.800\t54\n", {"x": [3.6, 1.8], "y": [79, 54]}),
+        ('x,y\n"12,345",3\n', {"x": [12345], "y": [3]}),
+        ('x,y\n30%,"$1,000"\n2.5%,$7\n', {"x": [30, 2.5], "y": [1000, 7]}),
+        ("n\n1\n2\n3\n4\n5+\n", {"n": ["1", "2", "3", "4", "5+"]}),
+        ("zip,x\n02134,1\n00501,2\n", {"zip": ["02134", "00501"], "x": [1, 2]}),
+        ("x,zip\n0,90210\n7,02134\n", {"x": [0, 7], "zip": ["90210", "02134"]}),
+        ("word,n\nmean,4\nmode,9\nsum,2\n", {"word": ["mean", "mode", "sum"], "n": [4, 9, 2]}),
+        ("text,n\nHi,4\nNote: late,9\n", {"text": ["Hi", "Note: late"], "n": [4, 9]}),
+        ("day\r\r\nwet\r\r\ndry\r\r\n", {"day": ["wet", "dry"]}),
+        ("x\ninf\n2\n", {"x": [np.inf, 2]}),
+        ("move\n+\n-\n+\n", {"move": ["+", "-", "+"]}),
+        ("rain\nNone\nheavy\n", {"rain": ["None", "heavy"]}),
+        ("인구,,\n,,(단위: 명)\n시도,남,여\n서울,4,5\n", {"시도": ["서울"], "남": [4], "여": [5]}),
         ("x,x\n1,2\n", {"x": [1], "x.1": [2]}),
         ('a,b\n"two\n\nlines",1\n', {"a": ["two\n\nlines"], "b": [1]}),
         ("id,tags\n1,a;b\n2,c;d\n", {"id": [1, 2], "tags": ["a;b", "c;d"]}),
@@ -140,7 +181,17 @@ def test_labels_under_an_empty_name_become_the_index(read):
     "content, message",
     [
         ("x;y\n1;2\n1.234;3\n", r"line 3, column 'x': 1\.234.*decimal="),
-        ('x,y\n"1,234",3\n', "line 2, column 'x': 1,234.*decimal="),
+        ("x\ty\n1,234\t3\n", "line 2, column 'x': 1,234.*decimal="),
+        ("x;y\n" + "1;2\n" * 200 + "1.234;3\n", r"line 202, column 'x': 1\.234.*decimal="),
+        ("시도,2023.01,2023.02\n서울,941,940\n", "line 1.*header=True"),
+        ("Country,2023,2022\nPeru,34,33\n", "line 1.*header=True"),
+        ("Country,2023\nPeru,34\n", "line 1.*header=True"),
+        ("dose,0.5,1.0\nmouse,3.1,2.2\n", "line 1.*header=True"),
+        ("x,y\n30%,1\n0.4,2\n0.5,3\n", "line 2 has '30%'"),
+        ("x,y\n$3,1\n€4,2\n", r"line 2 has '\$3'"),
+        ("x,y\n" + "1,2\n" * 200 + "3\n4,5\n", "line 202 has 1 cells"),
+        ("x,y\n1.5,2\n3.5,4\nSource: me,\n", "line 4.*Source: me"),
+        ("city,y\na,2\nb,4\nSource: me,\n", "line 4.*Source: me"),
         ("39,1\n40,5\n", "two columns.*decimal commas"),
         ("land,2019,2020\nPeru,1.5,2.5\n", "line 1.*header=True"),
         ("0\n1.5\n2.5\n", "line 1.*header=True"),
@@ -149,7 +200,7 @@ def test_labels_under_an_empty_name_become_the_index(read):
         ('x,y\n1,"open\n2,shut\n', 'line 2 has a stray "'),
         ("x,y\nmm,g\n1.5,2\n3.5,4\n", "line 2 has 'mm'.*'x'"),
         ("x,y\n1.5,2\nabout 3,4\n5,6\n", "line 3 has 'about 3'"),
-        ("x;y\n1.5;2\n3,5;4\n", r"\. or ,.*column 'x'"),
+        ("x;y\n1.5;2\n3,5;4\n", "line 3 has '3,5'.*column 'x'"),
         ("name,x\na,1\nb,2\nTotal,3\n", r"line 4 \(Total\)"),
         ("x,y\n", "no rows"),
         ("", "empty"),
@@ -166,6 +217,79 @@ def test_the_cures_that_the_errors_name(read):
     assert read("x;y\n1.234;3\n", decimal=",")["x"][0] == 1234
     assert list(read("0,1\n.5,.5\n", header=True)) == ["0", "1"]
     assert read("0,1\n.5,.5\n", header=False).shape == (2, 2)
+    assert read("39,1\n40,5\n", sep=",")[1].tolist() == [1, 5]
+    assert read("39,1\n40,5\n", sep=";")[0].tolist() == [39.1, 40.5]
+    assert read("x,y\nmm,g\n1.5,2\n3.5,4\n", skip=[2])["x"].tolist() == [1.5, 3.5]
+    assert read("Heights\ncm\n171.5\n", skip=[1])["cm"].tolist() == [171.5]
+    assert read("c,x\nNA,1\nFR,X\n", as_text=["c", "x"]).values.tolist()[0] == ["NA", "1"]
+    assert read('x,y\n1,"open\n2,shut\n', quotes=False)["y"].tolist() == ['"open', "shut"]
+    with pytest.raises(ValueError, match="as_text has 'z'.*'x', 'y'"):
+        read("x,y\n1,2\n", as_text=["z"])
+
+
+@pytest.mark.parametrize("header", [False, None])
+def test_a_first_row_with_a_gap_is_not_a_title(read, header):
+    assert read("a,\nb,2\nc,3\n", header=header)[0].tolist() == ["a", "b", "c"]
+
+
+@pytest.mark.parametrize("mark", ["..", "n.a.", "-", "?", "NA"])
+def test_marks_among_numbers_are_gaps(read, mark):
+    x = pd.Series(np.arange(30.0) + 0.5, name="x").mask(lambda x: x.index % 10 == 3)
+    assert_frame_equal(read(x.to_csv(na_rep=mark)), x.to_frame())
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "day\nwet\nNA\ndry\n",
+        "day\nwet\n\ndry\n\n",
+        'day\nwet\n""\ndry\n',
+        "day,mm\nwet,3\nNA,NA\ndry,0\n",
+    ],
+)
+def test_a_gap_in_a_sequence_keeps_its_place(read, text):
+    assert read(text)["day"].fillna("gap").tolist() == ["wet", "gap", "dry"]
+
+
+@pytest.mark.parametrize("label", ["총계", "계", "전국", "Insgesamt", ""])
+@pytest.mark.parametrize("line", [2, 5])
+def test_a_total_shows_by_arithmetic(read, label, line):
+    rows = ["시도,인구,가구,비율", "서울,941,410,1.5", "부산,330,152,1.2", "대구,238,101,1.1"]
+    rows.insert(line - 1, f"{label},1509,663,1.3")
+    text = "\n".join(rows)
+    with pytest.raises(ValueError, match=rf"line {line} .*total.*skip=\[{line}\]"):
+        read(text)
+    assert read(text, skip=[line])["인구"].tolist() == [941, 330, 238]
+    assert len(read(text, check_ends=False)) == 4
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "x\n1\n2\n3",
+        "name,x,y,z\na,1,10,2\nb,2,20,4\nc,3,30,6",
+        "name,p\na,50\nb,30\nc,20",
+        "p\n.5\n.25\n.125\n.125",
+        "name,x\na,1\nb,0\nc,0\nd,1",
+        "name,x\na,7.25\nb,7.25",
+    ],
+)
+def test_a_sum_by_chance_is_not_a_total(read, text):
+    assert len(read(text)) == text.count("\n")
+
+
+@settings(derandomize=True, deadline=None, max_examples=30)
+@given(seed=st.integers(0, 2**32), shape=st.tuples(st.integers(4, 30), st.integers(1, 4)))
+def test_any_table_is_read_without_its_total_and_refused_with_it(tmp_path_factory, seed, shape):
+    table = pd.DataFrame(np.random.default_rng(seed).uniform(50, 99, shape).round(1))
+    table = table.add_prefix("x").rename("row{}".format)
+    file = tmp_path_factory.getbasetemp() / "total.csv"
+    table.to_csv(file)
+    assert_frame_equal(data.read_table(file), table)
+    table.loc["Yhteensä"] = table.sum()
+    table.to_csv(file)
+    with pytest.raises(ValueError, match="total"):
+        data.read_table(file)
 
 
 def test_a_missing_file(tmp_path):
@@ -187,6 +311,17 @@ def test_a_sheet_of_notes_is_not_taken_for_the_table(tmp_path):
         PENGUINS.to_excel(book, sheet_name="birds", index=False)
     with pytest.raises(ValueError, match="first sheet"):
         data.read_table(tmp_path / "p.xlsx")
+    assert_frame_equal(data.read_table(tmp_path / "p.xlsx", sheet="birds"), PENGUINS)
+    with pytest.raises(ValueError, match="no sheet is called 'fish'.*'birds'"):
+        data.read_table(tmp_path / "p.xlsx", sheet="fish")
+
+
+def test_a_hidden_sheet_is_passed_over(tmp_path):
+    with pd.ExcelWriter(tmp_path / "p.xlsx") as book:
+        data.load("challenger").to_excel(book, sheet_name="old", index=False)
+        PENGUINS.to_excel(book, sheet_name="birds", index=False)
+        book.sheets["old"].sheet_state = "hidden"
+    assert_frame_equal(data.read_table(tmp_path / "p.xlsx"), PENGUINS)
 
 
 @settings(derandomize=True, deadline=None, max_examples=80)

@@ -7,6 +7,7 @@ from course_lib import data
 
 SPEECHES = data.load("sotu").iloc[::600].reset_index(drop=True)
 TEXTS = list(SPEECHES["text"])
+NUMBERED = SPEECHES[["year", "text"]]
 WRAPPED = [textwrap.fill(text) for text in TEXTS]
 
 
@@ -33,7 +34,6 @@ def test_a_folder_gives_its_text_files_in_order(tmp_path):
         ".DS_Store": b"\0\0\0\1Bud1",
         "._a.txt": b"\0\5\26\7",
         ".ipynb_checkpoints/a-checkpoint.txt": b"NA",
-        "photo.png": b"\x89PNG",
     }.items():
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).write_bytes(content)
@@ -41,6 +41,13 @@ def test_a_folder_gives_its_text_files_in_order(tmp_path):
         "file": ["a.txt", "b.TXT", "empty.txt", "sub/c.md"],
         "text": ["NA", "모든 국민은 법 앞에 평등하다.", "", "two\nlines"],
     }
+
+
+def test_a_folder_says_which_files_it_skipped(tmp_path):
+    for name in ["a.txt", "b.docx", "c.hwp"]:
+        (tmp_path / name).write_text("cat")
+    with pytest.warns(UserWarning, match="Skipped 2 of the files: b.docx, c.hwp"):
+        assert list(data.read_texts(tmp_path)["file"]) == ["a.txt"]
 
 
 def test_a_folder_without_texts(tmp_path):
@@ -58,8 +65,14 @@ def test_a_folder_without_texts(tmp_path):
         ("quoted.csv", SPEECHES.assign(text=WRAPPED).to_csv(index=False), WRAPPED),
         ("one.csv", SPEECHES["text"].to_csv(index=False), TEXTS),
         ("bare.csv", "text\nWell, yes\nOh, no\n", ["Well, yes", "Oh, no"]),
-        ("review.csv", SPEECHES.rename(columns={"text": "review"}).to_csv(index=False), TEXTS),
-        ("unnamed.csv", SPEECHES.to_csv(index=False, header=False), TEXTS),
+        ("review.csv", NUMBERED.rename(columns={"text": "review"}).to_csv(index=False), TEXTS),
+        (
+            "phrase.csv",
+            "리뷰 내용\n배송이 빨라서 좋아요\n너무 비싸요\n",
+            ["배송이 빨라서 좋아요", "너무 비싸요"],
+        ),
+        ("note.csv", "id,text\n1,fine\n2,Note: late\n", ["fine", "Note: late"]),
+        ("unnamed.csv", NUMBERED.to_csv(index=False, header=False), TEXTS),
         ("title.csv", 'Survey\n"who","Text"\n"me","a b"\n"you","c"\n', ["a b", "c"]),
         ("id.csv", 'Survey\nid,text\na,"I said, no"\nb,yes\n', ["I said, no", "yes"]),
         ("na.csv", "id,text\n1,NA\n2,\n3,007\n4,null\n", ["NA", "", "007", "null"]),
@@ -102,6 +115,33 @@ def test_choosing_a_column(read):
         "text.1": ["a"],
         "text": ["b"],
     }
+
+
+@pytest.mark.parametrize("other", ["Wireless Mouse with Six Buttons", "Jan 4 2024 10:30 PM"])
+def test_two_columns_of_words_bring_a_question(read, other):
+    text = f"about,review\n{other},good\n{other},too loud\n"
+    with pytest.raises(ValueError, match="column= with one of 'about', 'review'"):
+        read("a.csv", text)
+    assert list(read("a.csv", text, column="review")["text"]) == ["good", "too loud"]
+
+
+def test_a_column_without_a_name_is_chosen_by_its_number(read):
+    assert list(read("a.csv", SPEECHES.to_csv(index=False, header=False), column=4).text) == TEXTS
+
+
+@pytest.mark.parametrize("closing", ['bad"', 'so "bad" now'])
+def test_quotes_in_two_reviews_do_not_swallow_the_rows_between(read, closing):
+    text = f'id\ttext\n1\t"great\n2\tfine\n3\t{closing}\n4\tgood\n'
+    with pytest.raises(ValueError, match='line 2 has a stray ".*quotes=False'):
+        read("a.tsv", text)
+    assert list(read("a.tsv", text, quotes=False)["text"]) == ['"great', "fine", closing, "good"]
+
+
+def test_a_total_is_not_a_document(read):
+    text = "id,stars,text\n1,5,good\n2,1,bad\n3,4,fine\nTotal,10,\n"
+    with pytest.raises(ValueError, match=r"a.csv: line 5 \(Total\)"):
+        read("a.csv", text)
+    assert list(read("a.csv", text, skip=[5])["text"]) == ["good", "bad", "fine"]
 
 
 def test_a_doubtful_number_beside_the_texts_stays_as_typed(read):

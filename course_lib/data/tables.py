@@ -1,0 +1,118 @@
+"""A file of your own as a table, with its numbers as numbers."""
+
+import re
+from collections.abc import Collection
+from itertools import chain
+from math import inf, isclose, nan
+from pathlib import Path
+
+import pandas as pd
+
+from course_lib.data.cells import Cells, open_cells, split
+from course_lib.data.files import reading
+from course_lib.data.numerals import GAPS, MARKS, as_numbers, decimal_mark
+
+TOTAL = re.compile(r"(?i)(grand )?totals?|(합|총|소)? ?계|전체")
+NOTE = re.compile(r"[*※]|\D+: ")
+
+
+def read_table(
+    path: str | Path,
+    encoding: str | None = None,
+    *,
+    sep: str | None = None,
+    sheet: str | None = None,
+    header: bool | None = None,
+    decimal: str | None = None,
+    skip: Collection[int] = (),
+    as_text: Collection[str | int] = (),
+    quotes: bool = True,
+    check_ends: bool = True,
+) -> pd.DataFrame:
+    """A CSV or xlsx file. Each option settles one guess, and an error says when it is needed.
+
+    `skip` lists lines to leave out, counted from 1. `as_text` lists columns to keep as typed.
+    `check_ends=False` accepts a first or last row that looks like a total or a note.
+    """
+    if decimal not in (None, ".", ","):
+        raise ValueError(f"decimal must be '.' or ',', not {decimal!r}.")
+    as_text = [as_text] if isinstance(as_text, str) else as_text
+    with reading(path) as file:
+        cells = open_cells(file, encoding, sep, sheet, skip, quotes)
+        if file.suffix.lower().startswith(".xls"):
+            decimal = decimal or "."
+        table = _typed(cells, header, decimal, as_text)
+        if check_ends:
+            refuse_total_or_note(table)
+    table = table.reset_index(drop=True)
+    # pandas and R save row labels under an empty name; they are not measurements.
+    return table.set_index("").rename_axis(None) if table.columns[0] == "" else table
+
+
+def _typed(
+    cells: Cells, header: bool | None, decimal: str | None, as_text: Collection
+) -> pd.DataFrame:
+    decimal = decimal or decimal_mark(chain(*cells.head().values()), cells.sep)
+    # With semicolons and no sign of the mark, 1.234 must stay text, for as_numbers to ask about.
+    assumed = decimal or ("," if cells.sep == ";" else ".")
+    table = split(cells, header, as_text, decimal=assumed)
+    if unknown := [name for name in as_text if name not in table]:
+        raise ValueError(f"as_text has {unknown[0]!r}, but the columns are {list(table)}.")
+
+    whole = [name for name, column in table.select_dtypes("number").items() if _is_whole(column)]
+    if whole and re.search(rb'0(?<![^\n" %b]0)\d' % re.escape(cells.sep.encode()), cells.content):
+        typed = split(cells, header, None)
+        for name in whole:
+            if typed[name].str.match(r"0\d+$").any():  # a code, such as 02134
+                table[name] = typed[name].mask(table[name].isna())
+
+    words, marks_used = [], set()
+    for name, column in table.items():
+        if name in as_text or pd.api.types.infer_dtype(column) != "string":
+            continue
+        numbers = as_numbers(column, decimal)
+        if numbers is None:
+            words.append(name)
+        else:
+            marks_used |= MARKS.intersection(column[numbers.isna()])
+            table[name] = numbers
+    for name in words:
+        codes, distinct = table[name].factorize(use_na_sentinel=False)
+        distinct = distinct.str.strip()
+        table[name] = distinct.where(~distinct.isin(GAPS | marks_used), nan).take(codes)
+    return table
+
+
+def _is_whole(column: pd.Series) -> bool:
+    return column.equals(column.round())
+
+
+def refuse_total_or_note(table: pd.DataFrame) -> None:
+    first_cell, *other_cells = table.iloc[-1]
+    is_note = other_cells and pd.isna(other_cells).all() and NOTE.match(str(first_cell))
+    for line in table.index[[-1, 0]]:
+        if is_note or _is_total(table, line):
+            raise ValueError(
+                f"line {line} ({table.loc[line].iloc[0]}) looks like a total or a note. Pass "
+                f"skip=[{line}] to leave it out, or check_ends=False if it is data."
+            )
+
+
+def _is_total(table: pd.DataFrame, line: int) -> bool:
+    """Whether a row is the sum of the others, in a way that is unlikely to be chance.
+
+    That 1 + 2 = 3 shows nothing. More terms, more digits and a label all add to the evidence.
+    """
+    evidence = []
+    for _, column in table.select_dtypes("number").items():
+        value = column[line]
+        if 0 < abs(value) < inf and isclose(value, column.sum() - value, rel_tol=5e-4):
+            terms = (column.abs() > 0).sum() - 1
+            digits = len(f"{value:g}".replace(".", "").strip("-0"))
+            evidence.append(terms - 2 + max(digits - 2, 0) if terms > 1 else -1)
+        elif abs(value) > 0:
+            evidence.append(-1)
+    labels = [cell for cell in table.loc[line] if isinstance(cell, str)]
+    if max(evidence, default=-1) < 0:
+        return False
+    return any(map(TOTAL.fullmatch, labels)) or sum(evidence) + bool(labels) >= 2

@@ -58,6 +58,7 @@ class Watchdog(event.Listener):
             elif time.process_time() - since > PATIENCE_S:
                 raise_in = ctypes.pythonapi.PyThreadState_SetAsyncExc
                 raise_in(ctypes.c_ulong(thread), ctypes.py_object(Endless))
+                since = time.process_time()  # so that cleaning up is not interrupted too
 
 
 WATCHDOG = Watchdog()

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from typing import Any
-from weakref import WeakKeyDictionary
 
 import numba
 import numpy as np
@@ -17,7 +16,7 @@ from course_lib.exercises.verdict import Verdict
 __all__ = ["Exercise", "Mistake", "judge"]
 
 # What each solution and known mistake gives on each probe, which is the same in every check.
-_KNOWN: WeakKeyDictionary[Callable[..., Any], dict[Probe, Any]] = WeakKeyDictionary()
+_KNOWN: dict[Callable[..., Any], dict[Probe, Any]] = {}
 
 
 def judge(number: str, exercise: Exercise, answer: Any) -> Verdict:

@@ -149,11 +149,12 @@ def _swept(points: list, weights: list, means: list) -> Frequencies:
         cdfs[f"weights[{k}]"] = partial(special.betainc, 1 + n, K - 1 + len(x) - n)
         cdfs[f"means[{k}]"] = partial(_normal_cdf, total / (0.25 + n), (0.25 + n) ** -0.5)
 
-    exact, names, medians = {}, {}, {}
+    exact: dict[str, float] = {}
+    names, medians = {}, {}
     for label, cdf in cdfs.items():
         grid = np.linspace(0, 1, 201) if label.startswith("weights") else np.linspace(-8, 8, 321)
         edges = np.interp([0.1, 0.5, 0.9], p_of_z @ cdf(grid), grid)
-        names[label], in_each = in_bins(edges, lambda cuts, cdf=cdf: p_of_z @ cdf(cuts))  # type: ignore[misc]
+        names[label], in_each = in_bins(edges, partial(_mixed, p_of_z, cdf))
         exact |= {f"{label} {where}": p for where, p in in_each.items()}
         medians[label] = edges[1]
 
@@ -179,6 +180,10 @@ def _swept(points: list, weights: list, means: list) -> Frequencies:
         lambda: {outcome: p / kinds for outcome, p in exact.items()},
         n=1200 * kinds,
     )
+
+
+def _mixed(p: np.ndarray, cdfs: Callable, x: np.ndarray) -> np.ndarray:
+    return p @ cdfs(x)
 
 
 def _normal_cdf(mean: Any, sd: Any, x: Any) -> Any:
@@ -436,7 +441,8 @@ EXERCISES = {
             ),
             Mistake(
                 lambda x, weights, means, rng: sweep(x, weights, means, rng)[::-1],
-                "Your weights do not sum to 1. Return the weights first, and then the means.",
+                "The first array that you return does not sum to 1. It must be the weights, and "
+                "the second must be the means.",
             ),
         ],
         hints=[

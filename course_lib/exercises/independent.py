@@ -65,11 +65,17 @@ def _from_mixture(weights: tuple, means: tuple, variances: tuple, edges: list) -
     )
 
 
-def _rejecting(p: list[float], q: list[float], m: float) -> Frequencies:
-    """Densities that are constant between whole numbers, so each wrong rule has its own result."""
-    edges = range(len(p) + 1)
+def _rejecting(p: list[float], q: list[float], m: float, width: float) -> Frequencies:
+    """Densities that are constant on intervals of this width, with the probabilities p and q."""
+    edges = width * np.arange(len(p) + 1)
     name, exact = in_bins(edges, lambda x: np.interp(x, edges, np.cumsum([0, *p])))
-    p_at, q_at, q_totals = np.array(p), np.array(q), np.cumsum(q).tolist()
+    q_totals = np.cumsum(q).tolist()
+
+    def density(probabilities: list[float]) -> Callable:
+        heights = np.array(probabilities) / width
+        return lambda x: heights[np.intp(x / width)]
+
+    densities = density(p), density(q)
 
     def observe(answer: Callable, rng: Generator) -> list[str]:
         proposals = itertools.count()
@@ -77,12 +83,12 @@ def _rejecting(p: list[float], q: list[float], m: float) -> Frequencies:
         def draw_q(rng: Generator) -> float:
             if next(proposals) == 50_000:
                 raise RuntimeError("50,000 proposals, and none was kept. Can your test succeed?")
-            return bisect.bisect(q_totals, rng.random()) + rng.random()
+            return width * (bisect.bisect(q_totals, rng.random()) + rng.random())
 
-        x = answer(lambda x: p_at[np.intp(x)], lambda x: q_at[np.intp(x)], draw_q, m, rng)
-        return name(float(x))
+        return name(float(answer(*densities, draw_q, m, rng)))
 
-    return Frequencies(f"Step densities p = {p} and q = {q}, with M = {m}", observe, lambda: exact)
+    setting = f"Steps of width {width}, with probabilities p = {p} and q = {q}, and M = {m}"
+    return Frequencies(setting, observe, lambda: exact)
 
 
 def _keeping(rule: Callable[[float, float, float, float], bool], fresh_u: bool = True) -> Callable:
@@ -237,8 +243,8 @@ EXERCISES = {
         task="one accepted draw, as one number; after a rejection, propose again",
         solution=draw_by_rejection,
         probes=[
-            _rejecting([0.1, 0.3, 0.6], [0.5, 0.2, 0.3], 2),
-            _rejecting([0.6, 0.1, 0.05, 0.25], [0.15, 0.2, 0.4, 0.25], 4),
+            _rejecting([0.1, 0.3, 0.6], [0.5, 0.2, 0.3], m=2, width=1),
+            _rejecting([0.6, 0.1, 0.05, 0.25], [0.15, 0.2, 0.4, 0.25], m=4, width=0.0625),
         ],
         mistakes=[
             Mistake(
@@ -248,7 +254,7 @@ EXERCISES = {
             ),
             Mistake(
                 _keeping(lambda u, p, q, m: u < p / m),
-                "You do not divide by q(x), so your draws follow p × q. The test is u < p / (M q).",
+                "You do not divide by q(x). The test is u < p / (M q).",
             ),
             Mistake(
                 _keeping(lambda u, p, q, m: u < p / m * q),

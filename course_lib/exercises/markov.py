@@ -222,6 +222,7 @@ EXERCISES = {
             Case(np.array([32, 14, 17]) / 63, T1),
             Case(np.full(3, 1 / 3), _CYCLE),
             Case(np.array([0.9, 0.1]), np.full((2, 2), 0.5)),
+            Case(np.array([0.8, 0.2]), np.array([[0.6, 0.4], [0.1, 0.9]])),
             _with_flows(_ROADS),
             _with_flows(_FIVE + _FIVE.T),
             *(_one_bad_pair(i, j) for i, j in itertools.permutations(range(4), 2)),
@@ -240,7 +241,7 @@ EXERCISES = {
             ),
             Mistake(
                 lambda pi, T: np.allclose(pi * T, (pi * T).T),
-                "You multiply each entry of T by π of the state where the move ends, as `pi * T` "
+                "You combine each entry of T with π of the state where the move ends, as `pi * T` "
                 "does. A flow uses π of the state where it starts: `pi[:, None] * T`.",
             ),
             Mistake(

@@ -86,7 +86,12 @@ def _landing(z: float, new: float, name: Callable) -> list[str]:
 
 
 def _one_step(
-    setting: str, z: float, given: tuple, log_p: Callable, log_q: Callable, span: tuple
+    setting: str,
+    z: float,
+    given: tuple,
+    log_p: Callable,
+    log_q: Callable,
+    span: tuple[float, float],
 ) -> Frequencies:
     """Where answer(z, *given, rng) lands. Moves have the density qα, which is 0 outside `span`."""
     grid, width = np.linspace(*span, 20_001, retstep=True)
@@ -169,7 +174,7 @@ _WRONG_RULES: list[tuple[Callable[[float, float, float], bool], str]] = [
         lambda u, new, old: math.log(u) > new - old,
         "You move when you should stay, and stay when you should move. Accept when u < r.",
     ),
-    (lambda *_: True, "You accept every proposal, so p has no effect on the chain."),
+    (lambda *_: True, "You accept all or nearly all proposals. Check the test against r."),
 ]
 
 

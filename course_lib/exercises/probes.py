@@ -1,6 +1,7 @@
 """The two ways to try an answer: on a fixed case, or by the frequencies of what it draws."""
 
 import copy
+import textwrap
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -176,6 +177,6 @@ def _bars(table: pd.DataFrame, title: str) -> Figure:
     ax.hlines(table["expected"], x - 0.45, x + 0.45, color=EXACT, linewidth=2.5)
     tilt = {"rotation": 45, "ha": "right"} if sum(map(len, table.index)) > 60 else {}
     ax.set_xticks(x, map(literal, table.index), size=9, **tilt)
-    ax.set(title=title, ylabel="proportion of outcomes")
+    ax.set(title=textwrap.fill(title, 70), ylabel="proportion of outcomes")
     legend_below(figure, {"yours": SAMPLED, "exact": {"color": EXACT}})
     return figure

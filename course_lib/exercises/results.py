@@ -118,7 +118,8 @@ def tidied(result: Any, model: Any) -> Any:
 
 def brief(value: Any) -> str:
     if callable(value):
-        return inspect.getdoc(value) or "a function"
+        description = inspect.getdoc(value) if inspect.isfunction(value) else None
+        return description or "a function"
     if isinstance(value, np.ndarray):
         digits: Any = {"float_kind": "{:.7g}".format if value.ndim == 0 else "{:.5g}".format}
         text = np.array2string(value, threshold=60, separator=", ", formatter=digits)

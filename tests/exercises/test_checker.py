@@ -7,9 +7,13 @@ import numba
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import array_shapes, arrays
 
 from course_lib.exercises import calling, check, probes
 from course_lib.exercises.checker import Exercise, Mistake, judge
+from course_lib.exercises.listing import as_typed
 from course_lib.exercises.probes import Case, Frequencies
 
 
@@ -176,16 +180,16 @@ def test_dots_anywhere_are_no_attempt(answer):
     assert check("4.1", answer).status == "unattempted"
 
 
-@pytest.mark.parametrize("given", [np.ones(2), [1, 1], {0: 1, 1: 1}, pd.Series([1, 1])])
-def test_an_argument_must_be_left_unchanged(given):
+@pytest.mark.parametrize("argument", [np.ones(2), [1, 1], {0: 1, 1: 1}, pd.Series([1, 1])])
+def test_an_argument_must_be_left_unchanged(argument):
     def answer(mine):
         mine[0] = 5
         return 1
 
-    verdict = judge("9.1", exercise(lambda x: 1, Case(given)), answer)
+    verdict = judge("9.1", exercise(lambda x: 1, Case(argument)), answer)
     assert not verdict and "changes its argument `mine`" in verdict.message
-    assert judge("9.1", exercise(lambda x: 1, Case(given), may_change=["x"]), answer)
-    assert given[0] == 1
+    assert judge("9.1", exercise(lambda x: 1, Case(argument), may_change=["x"]), answer)
+    assert argument[0] == 1
 
 
 def tally(counts, k) -> None:
@@ -260,3 +264,48 @@ def test_where_two_mistakes_fit_neither_is_named():
     task = exercise(lambda x: x, Case(2), mistakes=mistakes)
     assert status(task, lambda x: 2 * x) == "wrong"
     assert judge("9.1", replace(task, clues=[Case(3)]), lambda x: 2 * x).message == "You add."
+
+
+@settings(derandomize=True, deadline=None, max_examples=40)
+@given(arrays(float, array_shapes(min_dims=0), elements=st.floats(-100, 100)), st.data())
+def test_an_axis_of_length_one_is_harmless_and_one_wrong_entry_is_not(expected, data):
+    task = exercise(lambda x: expected, Case(0))
+    padded = np.expand_dims(expected, data.draw(st.integers(0, expected.ndim))).copy()
+    assert status(task, lambda x: padded) == "correct"
+    padded.flat[data.draw(st.integers(0, padded.size - 1))] += 0.01
+    assert status(task, lambda x: padded) == "wrong"
+
+
+SCALE = np.sqrt(4)
+
+
+def scaled(x: float) -> float:
+    return SCALE * x
+
+
+def shown(
+    x: float,
+    shift: float = 1,
+) -> float:
+    """A docstring."""
+    # A comment.
+    total: float = scaled(x) + shift
+    return total
+
+
+def test_a_listing_has_its_helpers_inside_and_no_annotations():
+    assert as_typed(shown).splitlines() == [
+        "import numpy as np",
+        "",
+        "",
+        "def shown(x, shift=1):",
+        '    """A docstring."""',
+        "    SCALE = np.sqrt(4)",
+        "",
+        "    def scaled(x):",
+        "        return SCALE * x",
+        "",
+        "    # A comment.",
+        "    total = scaled(x) + shift",
+        "    return total",
+    ]

@@ -22,9 +22,11 @@ def point_by_point(x, weights, means, sds, rng):
 
 
 def with_frozen_distributions(x, weights, means, sds, rng):
-    components = [stats.norm(m, s) for m, s in zip(means, sds, strict=True)]
-    joint = weights * np.transpose([component.pdf(x) for component in components])
-    return np.array([rng.choice(len(row), p=row / row.sum(), size=1) for row in joint])
+    z = []
+    for x_i in x:
+        p = weights * [stats.norm(m, s).pdf(x_i) for m, s in zip(means, sds, strict=True)]
+        z.append(rng.choice(len(p), p=p / p.sum(), size=1))
+    return np.array(z)
 
 
 def by_precisions(members, sigma, m0, kappa0, rng):

@@ -29,9 +29,10 @@ class Project:
         if name not in self._steps:
             raise AttributeError(f"This project has no {name}. It has {', '.join(self._steps)}.")
         number, reference = self._steps[name]
-        if number in LATEST and LATEST[number][1]:
+        answer, passed = LATEST.get(number, (reference, False))
+        if passed:
             self._say(f"Running YOUR {name} (step {number}).")
-            return LATEST[number][0]
+            return getattr(answer, "py_func", answer)  # of a Numba function, Python was judged
         self._say(f"Running the REFERENCE {name}, until your step {number} passes.")
         return reference
 

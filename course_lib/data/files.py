@@ -1,9 +1,12 @@
 """The bundled sets (credited in sets/SOURCES.md), and the text of any other file."""
 
 import gzip
+import io
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from zipfile import BadZipFile
 
@@ -61,7 +64,7 @@ def decode(file: Path, encoding: str | None) -> str:
         try:
             import chardet  # only here, so that the bundled sets do not need it
 
-            found = chardet.detect(raw, max_bytes=len(raw) + 1, include_encodings=ENCODINGS)
+            found = chardet.detect(_words_outside_ascii(raw), include_encodings=ENCODINGS)
         except (ImportError, TypeError) as error:
             raise ImportError(
                 "Finding a file's encoding needs chardet 7.4.1 or later. Pass encoding='utf-8' or "
@@ -74,6 +77,13 @@ def decode(file: Path, encoding: str | None) -> str:
     if "\r" in text:  # the csv module can leave \r\r\n on Windows
         text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
     return nfc(text).removeprefix("\ufeff")
+
+
+def _words_outside_ascii(raw: bytes) -> bytes:
+    """The words that show the encoding, once each. Among many English words they would be lost."""
+    lines = (line for line in io.BytesIO(raw) if not line.isascii())
+    words = re.findall(rb"[A-Za-z\x80-\xff]+", b"".join(islice(lines, 10_000)))
+    return b" ".join(word for word in dict.fromkeys(words) if not word.isascii())
 
 
 def sheet_as_csv(file: Path, sheet: str | None) -> str:

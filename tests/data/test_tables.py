@@ -90,6 +90,7 @@ def test_encodings(read, encoding, names):
 
 LONE_WORDS = {
     "cp1252": "Rêve ação AÇÃO Größe päättää süß déçu °C µm it’s a–b ½cup",
+    "cp949": "물 가진 30일 A형 TV를 x축 ②국군의 ℃ 大韓民國 똠방각하",
     "utf-8": "Rêve °C 물 키 大韓民國",
 }
 
@@ -109,10 +110,11 @@ def test_korean_names_above_many_numbers(read, names):
     assert list(read(text.encode("cp949"))) == names.split(",")
 
 
-@pytest.mark.parametrize("word", ["물", "A형", "℃", "大韓民國", "똠방각하"])
-def test_a_lone_korean_word_also_fits_cp1252_and_encoding_settles_it(read, word):
-    text = "place,x\n" + "the old town,2\n" * 200 + f"{word},1.5\n"
-    assert read(text.encode("cp949"), encoding="cp949")["place"].iloc[-1] == word
+@pytest.mark.parametrize("encoding", ["cp949", "utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("rows", [1, 50, 20_000])
+def test_an_english_table_with_two_korean_values(read, encoding, rows):
+    text = "sex,height\n" + "남,171.5\n여,160.2\n" * rows
+    assert list(read(text.encode(encoding))["sex"]) == ["남", "여"] * rows
 
 
 @pytest.mark.parametrize("chardet", [None, SimpleNamespace(detect=lambda raw: {})])

@@ -28,6 +28,10 @@ CHANGED_OUTPUT = {
     ("display", 'check("4.1", (0.4, 2.5)).message'): (
         "'Those are the ratios r. A probability cannot be above 1.'\n"
     ),
+    # The envelope's constant is spelt as the argument is.
+    ("independent", "independent.rejection(log_p, stats.norm(0, 0.5), 100, m=10, rng=0)"): (
+        "ValueError: The envelope is below the target: p > mq at x = ...\n"
+    ),
 }
 
 # What a student typed in place of the dots in lesson 3. Exercise 3.4 is left empty.
@@ -102,7 +106,8 @@ def test_the_released_examples_print_what_they_did(page, released, tmp_path, mon
     blocks = re.findall(r"```pycon\n(.*?)```", released(f"docs/reference/{page}.md"), flags=re.S)
     test = doctest.DocTestParser().get_doctest("\n\n".join(blocks), {}, page, None, 0)
     for example in test.examples:
-        example.want = CHANGED_OUTPUT.get((page, example.source.strip()), example.want)
+        if changed := CHANGED_OUTPUT.get((page, example.source.strip())):
+            setattr(example, "exc_msg" if example.exc_msg else "want", changed)
     runner = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE)
     failed, attempted = runner.run(test)
     assert attempted and not failed

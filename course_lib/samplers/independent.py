@@ -53,11 +53,11 @@ class Proposal(Protocol):
 def accept_reject(
     log_p: LogDensity, q: Proposal, m: float, n: int, rng: Generator
 ) -> tuple[np.ndarray, ...]:
-    """n draws from q, each accepted with probability p(x) / (M q(x))."""
+    """n draws from q, each accepted with probability p(x) / (m q(x))."""
     x = q.rvs(size=n, random_state=rng)
     u = rng.random(n)
     log_ratio = log_p(x) - q.logpdf(x)
-    accepted = np.log(u) < log_ratio - np.log(m)  # u < p(x) / (M q(x))
+    accepted = np.log(u) < log_ratio - np.log(m)  # u < p(x) / (m q(x))
     return x, u, log_ratio, accepted
 
 
@@ -337,7 +337,7 @@ def _refuse_low_envelope(x: np.ndarray, log_w: np.ndarray, m: float) -> None:
     if len(x) and (worst := log_w.max()) > math.log(m) + ROUNDING:
         ratio = f"{math.exp(worst):.6g}" if worst < 700 else f"exp({worst:,.0f})"
         raise ValueError(
-            f"The envelope is below the target: p > Mq at x = {_point(x[log_w.argmax()])}, "
+            f"The envelope is below the target: p > mq at x = {_point(x[log_w.argmax()])}, "
             f"where p/q = {ratio} but m = {m:g}. Raise m, or choose a q that is higher there."
         )
 

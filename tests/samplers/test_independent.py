@@ -41,7 +41,7 @@ def test_rejection_draws_from_the_target():
 
 @pytest.mark.parametrize("m", [3, 20, 100])
 def test_a_low_envelope_is_refused_and_unchecked_gives_the_lower_curve(m):
-    with pytest.raises(ValueError, match=r"p > Mq at x = \d"):
+    with pytest.raises(ValueError, match=r"p > mq at x = \d"):
         independent.rejection(MIXTURE.logpdf, NORMAL, 100, m=m, rng=0)
     run = independent.rejection(MIXTURE.logpdf, Q2, 300_000, m=m, check=False, rng=0)
     assert stats.kstest(run.draws, MIXTURE.cdf).pvalue < 1e-4
@@ -65,7 +65,7 @@ def test_the_envelope_check_is_sharp():
     ],
 )
 def test_tails_that_no_draw_reaches_are_checked(target, proposal, m):
-    with pytest.raises(ValueError, match="p > Mq"):
+    with pytest.raises(ValueError, match="p > mq"):
         independent.rejection(target.logpdf, proposal, 20, m=m, rng=0)
 
 

@@ -1,5 +1,6 @@
 """The bundled sets (credited in sets/SOURCES.md), and the text of any other file."""
 
+import codecs
 import gzip
 import io
 import re
@@ -64,7 +65,7 @@ def decode(file: Path, encoding: str | None) -> str:
         try:
             import chardet  # only here, so that the bundled sets do not need it
 
-            found = chardet.detect(_words_outside_ascii(raw), include_encodings=ENCODINGS)
+            found = chardet.detect(_phrases_outside_ascii(raw), include_encodings=ENCODINGS)
         except (ImportError, TypeError) as error:
             raise ImportError(
                 "Finding a file's encoding needs chardet 7.4.1 or later. Pass encoding='utf-8' or "
@@ -79,11 +80,13 @@ def decode(file: Path, encoding: str | None) -> str:
     return nfc(text).removeprefix("\ufeff")
 
 
-def _words_outside_ascii(raw: bytes) -> bytes:
-    """The words that show the encoding, once each. Among many English words they would be lost."""
+def _phrases_outside_ascii(raw: bytes) -> bytes:
+    """The parts that show the encoding, once each. In a table of numbers they would be lost."""
+    if raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return raw[:2]  # the mark says it all, and UTF-16 cannot be cut at single bytes
     lines = (line for line in io.BytesIO(raw) if not line.isascii())
-    words = re.findall(rb"[A-Za-z\x80-\xff]+", b"".join(islice(lines, 10_000)))
-    return b" ".join(word for word in dict.fromkeys(words) if not word.isascii())
+    phrases = re.findall(rb"[A-Za-z \x80-\xff]+", b"".join(islice(lines, 10_000)))
+    return b" ".join(phrase for phrase in dict.fromkeys(phrases) if not phrase.isascii())
 
 
 def sheet_as_csv(file: Path, sheet: str | None) -> str:

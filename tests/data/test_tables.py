@@ -117,6 +117,19 @@ def test_an_english_table_with_two_korean_values(read, encoding, rows):
     assert list(read(text.encode(encoding))["sex"]) == ["남", "여"] * rows
 
 
+def test_english_with_curly_apostrophes_is_not_taken_for_korean(read):
+    texts = ["we’re here to stay", "We’re glad of that"]
+    assert list(read("\n".join(["text", *texts]).encode("cp1252"))["text"]) == texts
+
+
+@pytest.mark.parametrize("encoding", ["cp949", "utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("seed", range(3))
+def test_a_long_korean_file(read, encoding, seed):
+    words = " ".join(data.load("korean_constitution")["nouns"]).split()
+    texts = [" ".join(row) for row in np.random.default_rng(seed).choice(words, (6_000, 10))]
+    assert list(read("\n".join(["text", *texts]).encode(encoding), sep=",")["text"]) == texts
+
+
 @pytest.mark.parametrize("chardet", [None, SimpleNamespace(detect=lambda raw: {})])
 def test_a_missing_or_old_chardet_matters_only_to_guess_an_encoding(read, monkeypatch, chardet):
     monkeypatch.setitem(sys.modules, "chardet", chardet)

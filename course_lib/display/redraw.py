@@ -8,6 +8,8 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from PIL import Image
 
+from course_lib.display.pictures import smallest_lettering
+
 
 def redrawn(figure: Figure) -> Callable[[Callable[..., None]], Callable[..., Image.Image]]:
     """Decorate a function that adds data to `figure`, so that each call returns a new picture.
@@ -20,6 +22,7 @@ def redrawn(figure: Figure) -> Callable[[Callable[..., None]], Callable[..., Ima
     figure.draw_without_rendering()
     figure.set_layout_engine("none")
     backdrop = {artist for ax in figure.axes for artist in ax.get_children()}
+    lettering = smallest_lettering([figure])
     titles = [ax.get_title() for ax in figure.axes]
     for ax in figure.axes:
         ax.set_autoscale_on(False)
@@ -62,7 +65,9 @@ def redrawn(figure: Figure) -> Callable[[Callable[..., None]], Callable[..., Ima
                 for artist in artists:
                     figure.draw_artist(artist)
                 pixels = canvas.buffer_rgba()
-                return Image.frombytes("RGB", canvas.get_width_height(), pixels, "raw", "RGBX")
+                image = Image.frombytes("RGB", canvas.get_width_height(), pixels, "raw", "RGBX")
+                image.info["lettering"] = min(lettering, smallest_lettering(artists))
+                return image
             finally:
                 undo()
 

@@ -16,6 +16,7 @@ from scipy import stats
 from course_lib.display import EXACT, SAMPLED, legend_below, literal, panels
 from course_lib.exercises.results import WrongForm, agree, as_choices, brief, listed, pairs
 
+ATOL = 1e-12
 FALSE_ALARM = 1e-6  # the probability that one Frequencies fails a right answer
 MISSED_DIAGNOSIS = 1e-3  # the probability that it tells two versions of one mistake apart
 
@@ -51,20 +52,26 @@ class Case:
         given = listed(dict(zip(names, self.arguments, strict=False)))
         return f"{form}{given}\n{listed({'expected': expected, 'got': got})}", None
 
+    def margin(self, expected: Any) -> Any:
+        """How far a number may be from the expected one."""
+        return ATOL + self.rtol * abs(expected)
+
     def _comparable(self, got: Any, expected: Any) -> tuple[Any, Any]:
         if self.arguments:
             return got, expected
         return as_choices(got, expected), as_choices(expected, expected)
 
     def _close(self, got: np.ndarray, expected: np.ndarray) -> np.ndarray:
-        return np.isclose(got, expected, rtol=self.rtol, atol=1e-12, equal_nan=True)
+        return np.isclose(got, expected, rtol=self.rtol, atol=ATOL, equal_nan=True)
 
     def _close_or_rounded(self, got: np.ndarray, other: np.ndarray) -> np.ndarray:
-        close = self._close(got, other)
-        for digits in (2, 3):
-            rounded = [float(f"{value:.{digits}g}") for value in other.real.flat]
-            close |= got == np.reshape(rounded, other.shape)
-        return close
+        rounded = [a in roundings(b) for a, b in zip(got.flat, other.real.flat, strict=True)]
+        return self._close(got, other) | np.reshape(rounded, other.shape)
+
+
+def roundings(value: float) -> list[float]:
+    """The short forms in which a student may type a number."""
+    return [float(f"{value:.{digits}g}") for digits in (2, 3)]
 
 
 class UpToAConstant(Case):

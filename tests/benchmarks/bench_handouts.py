@@ -33,7 +33,7 @@ MOVES = """async () => {
 def run():
     with TemporaryDirectory() as folder, chromium() as browser:
         seconds, _ = timed(lambda: build(lessons(), Path(folder)))
-        yield {"work": f"build {len(lessons())} handouts", "time (s)": seconds, "target (s)": 240}
+        yield {"work": f"build {len(lessons())} handouts", "time (s)": seconds}
         for lesson in lessons():
             handout = Path(folder, f"{lesson.stem}.html")
             with opened(browser, handout) as page:

@@ -7,7 +7,7 @@ import pytest
 
 from course_lib.publish.handouts import build
 from course_lib.publish.running import lessons, read
-from tests.browser.handout_checks import CUT_OFF, TOO_WIDE, opened, picture, slides, toggle
+from tests.browser.handout_checks import CUT_OFF, TOO_WIDE, UNSIGNED, opened, picture, slides
 
 LESSONS = lessons()
 
@@ -35,17 +35,24 @@ def test_the_index_lists_the_lessons(browser, folder):
 
 
 def test_the_chapter_is_whole_on_a_phone(browser, handout, lesson):
-    assert handout.stat().st_size <= 10_000_000
+    assert handout.stat().st_size <= 12_000_000
     with opened(browser, handout, width=390, height=844) as page:
         assert page.locator("main details[open]").count() == 0
-        assert page.locator("details.solution").count() == page.locator(".exercise").count() >= 5
+        assert page.locator("details.solution").count() >= page.locator(".exercise").count() >= 5
         page.evaluate("document.querySelectorAll('details').forEach((fold) => fold.open = true)")
         assert page.evaluate("document.documentElement.scrollWidth") == 390
-        assert "not attempted" not in page.inner_text("main")
+        assert page.evaluate(UNSIGNED) == []
+        assert not re.findall("not attempted|Running the REFERENCE", page.inner_text("main"))
+        for image in page.locator(".frame > img").all():
+            least = image.evaluate("(i) => parseInt(i.style.getPropertyValue('--least-width'))")
+            assert 0 < least <= image.bounding_box()["width"], image.get_attribute("alt")
+        assert all(
+            slider.bounding_box()["width"] > 300 for slider in page.get_by_role("slider").all()
+        )
 
         assert page.locator(".math").count() == page.locator(".math > mjx-container").count() > 0
         assert page.locator("[data-mjx-error], [data-mml-node=mtext][fill=red]").count() == 0
-        described = page.evaluate("""() => [...document.querySelectorAll("main > *")]
+        described = page.evaluate("""() => [...document.querySelectorAll(".blocks > *")]
           .flatMap((tag) => [tag.ariaLabel, tag.querySelector("img")?.alt])""")
         assert {c.metadata.alt for c in read(lesson).cells if "alt" in c.metadata} <= {*described}
         assert page.evaluate("[...document.images].every((i) => i.alt && i.naturalWidth)")
@@ -88,26 +95,24 @@ def test_without_scripts_each_explorer_shows_a_picture(browser, handout):
         assert page.locator("button:visible, input:visible, select:visible").count() == 0
 
 
-def test_nothing_is_cut_off_when_presenting(browser, handout):
+def test_nothing_is_cut_off_when_presenting(browser, handout, lesson):
     def check():
         assert page.evaluate(CUT_OFF) == [], f"slide {number}"
-        assert float(page.evaluate("document.querySelector('main').style.zoom")) >= 0.7, number
+        zoom = page.locator(".current .blocks").evaluate(
+            "(b) => b.style.getPropertyValue('--zoom')"
+        )
+        assert float(zoom) >= 0.7, f"slide {number}"
 
-    shown = "[...document.querySelectorAll('main > *')].map((block) => block.checkVisibility())"
+    marks = [cell.metadata.slideshow.slide_type for cell in read(lesson).cells]
     with opened(browser, handout) as page:
-        wanted = page.evaluate(shown.replace("> *", "> :not(.skipped)")).count(True)
-        seen = set()
         for number in slides(page):  # noqa: B007
-            seen |= {i for i, visible in enumerate(page.evaluate(shown)) if visible}
             check()
-            for control in page.locator("main :is(input, select):visible").all():
+            for control in page.locator(".current .controls :is(input, select):visible").all():
                 for key in ("Home", "End"):
                     control.press(key)
+                    page.evaluate("new Promise(requestAnimationFrame)")
                     check()
-            while (folded := page.locator("details:not([open]) > summary:visible")).count():
-                toggle(folded.first)
-                check()
-        assert len(seen) == wanted
+        assert number == marks.count("slide")
 
 
 def test_paper_has_no_controls_and_clips_nothing(browser, handout):

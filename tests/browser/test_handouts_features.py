@@ -3,7 +3,7 @@
 import pytest
 
 from course_lib.publish.handouts import build
-from tests.browser.handout_checks import CUT_OFF, TOO_WIDE, opened, picture, slides, toggle
+from tests.browser.handout_checks import CUT_OFF, TOO_WIDE, UNSIGNED, opened, picture, slides
 from tests.publish.handouts.made import code, save
 
 FOLD = '<details class="{}">\n<summary>{}</summary>\n\n{}\n\n</details>\n\n'.format
@@ -13,7 +13,7 @@ CELLS = [
     "## Predict\n\nWhich?\n\n" + FOLD("answer", "Answer", "That $a<b$."),
     code("import pandas as pd\nfrom course_lib.display import Choice, Explorer, Slider"),
     code("""Explorer(
-        lambda step, word: f"<p>{step} {word}</p>" + "<p>more</p>" * 5 * step,
+        lambda step, word: f"<p>{step} $z^{step}$</p><table><tr><td>{word}</td></tr></table>",
         step=Slider(range(4), 1, play=True),
         word=Choice({"$x$": "$x$", "<script>": "&lt;script&gt;"}),
     )"""),
@@ -27,6 +27,14 @@ CELLS = [
     "### Exercise 1\n\n" + "Some words. " * 60 + "\n\n"
     + FOLD("solution", "Solution", "```python\n" + "x = 1\n" * 22 + "```"),
     "![A map](https://example.invalid/map.png) [Back to the start](#Predict)",
+    code("""from course_lib.display import panels, redrawn, use_style
+import matplotlib.pyplot as plt
+use_style()
+plt.plot([0, 1]);"""),
+    code("figure, ax = panels(size=(9, 3))\nax.set_xlabel('x', size=9)\nfigure"),
+    code("""figure, ax = panels(size=(8, 3))
+draw = redrawn(figure)(lambda size: ax.text(0, 0, "words", size=size))
+Explorer(draw, size={"large": 14, "small": 8})"""),
     code("import ipywidgets\nipywidgets.interact(lambda a=6: print('captured', a * 7));"),
 ]  # fmt: skip
 
@@ -45,13 +53,13 @@ def page(browser, handout):
 
 
 def test_controls_choose_their_frame_and_names_stay_as_typed(page):
-    explorer = page.locator(".explorer")
-    assert "<p>1 $x$</p>" in picture(explorer)
+    explorer = page.locator(".explorer").first
+    assert "<p>1 " in picture(explorer) and "<td>$x$</td>" in picture(explorer)
     page.get_by_role("combobox", name="word").select_option(label="<script>")
     page.get_by_role("slider", name="step").press("ArrowRight")
-    assert "<p>2 &lt;script&gt;</p>" in picture(explorer)
+    assert "<p>2 " in picture(explorer) and "<td>&lt;script&gt;</td>" in picture(explorer)
     assert page.get_by_role("slider").get_attribute("aria-valuetext") == "2"
-    assert page.locator(":is(.explorer, table) mjx-container").count() == 0
+    assert page.locator(":is(.controls, table) mjx-container").count() == 0
     page.emulate_media(media="print")
     assert page.inner_text("figcaption") == "step: 2; word: <script>"
 
@@ -68,30 +76,34 @@ def test_play_runs_to_the_end_and_then_starts_again(page):
     assert (button.inner_text(), slider.input_value()) == ("Pause", "2")
     page.clock.run_for(5000)
     assert (button.inner_text(), slider.input_value()) == ("Play", "3")
-    assert "<p>3 " in picture(page.locator(".explorer"))
+    assert "<p>3 " in picture(page.locator(".explorer").first)
     button.press("Enter")
     button.press("Enter")
     page.clock.run_for(5000)
     assert slider.input_value() == "0"
 
 
-@pytest.mark.parametrize("size", [(1280, 720), (1024, 768), (1920, 1080)])
-def test_long_things_are_shared_out_among_slides(browser, handout, size):
+def test_a_formula_in_an_explorer_is_typeset_in_every_frame(page):
+    for key in ("Shift", "Home", "End"):
+        page.get_by_role("slider").press(key)
+        assert page.locator(".frame mjx-container").count() == 1
+        assert "\\" not in page.inner_text(".frame")
+
+
+def test_the_first_link_skips_to_the_lesson(page):
+    page.keyboard.press("Tab")
+    page.keyboard.press("Enter")
+    assert page.evaluate("document.activeElement.tagName") == "MAIN"
+
+
+def test_a_notebook_without_marks_has_all_its_contents_on_slides(page):
     text = []
-    with opened(browser, handout, *size) as page:
-        for number in slides(page):
-            text += page.inner_text("main").splitlines()
-            assert page.evaluate(CUT_OFF) == [], number
-            for summary in page.locator("summary:visible").all():
-                toggle(summary)
-            for slider in page.locator("input:visible").all():
-                slider.press("End")
-            assert page.evaluate(CUT_OFF) == [], number
+    for number in slides(page):
+        text += page.inner_text("main").splitlines()
+        long = {"item 30", "line_0 = 0", "49\t49"} & {*page.inner_text("main").splitlines()}
+        assert long or page.evaluate(CUT_OFF) == [], number  # what is very long scrolls
     assert [line for line in text if line.startswith("line_")] == LONG_CODE.splitlines()
-    assert [line for line in text if line.startswith("item")] == [
-        f"item {i + 1}" for i in range(30)
-    ]
-    assert all(f"{i}\t{i}" in text for i in range(50))
+    assert {"Welcome.", "Which?", "item 30", "49\t49", "captured 42"} <= {*text}
 
 
 def test_presenting_by_keyboard(page):
@@ -101,7 +113,7 @@ def test_presenting_by_keyboard(page):
     page.click(".answer summary")
     assert page.locator(".answer p").is_visible()
 
-    page.keyboard.press("c")
+    page.keyboard.press("PageDown")
     page.keyboard.press("PageDown")
     here, slider = page.inner_text(".slide-number"), page.get_by_role("slider")
     slider.press("ArrowLeft")
@@ -110,24 +122,33 @@ def test_presenting_by_keyboard(page):
     assert page.locator("input").input_value() == "0" and page.locator("input").is_hidden()
 
     page.keyboard.press("End")
+    while page.get_by_text("Back to the start").is_hidden():
+        page.keyboard.press("PageUp")
     page.get_by_text("Back to the start").click()
     page.get_by_text("Which?").wait_for()
     page.keyboard.press("Escape")
-    assert page.locator("main > :not(:visible)").count() == 0
+    assert page.locator(".blocks > :not(:visible)").count() == 0
     assert 0 <= page.locator("h2").first.bounding_box()["y"] < 100
 
 
-def test_code_can_be_hidden(page):
-    page.keyboard.press("p")
-    page.keyboard.press("c")
-    page.keyboard.press("p")
-    assert not any("line_" in page.inner_text("main") for _ in slides(page))
+def test_a_phone_shows_every_letter_at_ten_pixels(page):
+    page.set_viewport_size({"width": 390, "height": 844})
+    plain, wide, redrawn = page.locator(".frame > img").all()
+    assert plain.bounding_box()["width"] <= 390
+    for image, inches, points in [(wide, 9, 9), (redrawn, 8, 12)]:
+        assert 10 <= points / 72 * image.bounding_box()["width"] / inches < 10.1
+    page.get_by_role("combobox", name="size").select_option(label="small")
+    assert 10 <= 8 / 72 * redrawn.bounding_box()["width"] / 8 < 10.1
+    redrawn.evaluate("(image) => image.parentElement.scrollLeft = 300")
+    assert page.get_by_role("combobox", name="size").bounding_box()["x"] > 0
+    assert page.get_by_role("slider").bounding_box()["width"] > 300
+    assert page.evaluate(UNSIGNED) == []
+    assert page.locator(".scrolls").count() >= 4
 
 
 def test_wide_things_fit_a_phone_and_paper(page):
     page.set_viewport_size({"width": 390, "height": 844})
     assert page.evaluate("document.documentElement.scrollWidth") == 390
-    page.keyboard.press("p")
     page.evaluate("dispatchEvent(new Event('beforeprint'))")
     page.emulate_media(media="print")
     page.set_viewport_size({"width": 657, "height": 900})

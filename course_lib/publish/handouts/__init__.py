@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable
+from functools import cache
 from multiprocessing.pool import ThreadPool
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from tqdm import tqdm
 from course_lib.publish import running
 from course_lib.publish.handouts import folder, pages
 from course_lib.publish.handouts.chapter import Chapter, as_chapter
+from course_lib.publish.handouts.markup import parse
 from course_lib.publish.homework import restore_stubs
 from course_lib.publish.running import NotebookError
 
@@ -54,8 +56,16 @@ def build(paths: Iterable[Path], out: Path, solutions: bool = True) -> Path:
     entries = folder.entries(out) | {names[path]: c.entry for path, c in chapters.items()}
     entries = folder.in_order(entries)
     made = {path: names[path] for path in chapters}
+    bodies = {names[path]: chapter.body for path, chapter in chapters.items()}
+
+    @cache
+    def sections(name: str) -> set[str] | None:
+        if name not in entries:
+            return None
+        return pages.ids_in(bodies.get(name) or parse((out / name).read_text(encoding="utf-8")))
+
     for path, chapter in chapters.items():
-        pages.link(chapter, path, made, entries)
+        pages.link(chapter, path, made, sections)
         folder.write(out / names[path], pages.handout(chapter, names[path], entries, index))
     if chapters:
         folder.write(out / index, pages.index(entries))

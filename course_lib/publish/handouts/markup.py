@@ -26,6 +26,7 @@ MATHS = re.compile(
     """,
     re.DOTALL | re.VERBOSE,
 )
+HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 PLUGINS = ("table", "strikethrough", "url", "task_lists")
 NEVER_TYPESET = "pre, code, script, style, svg, textarea, .tex2jax_ignore, .mathjax_ignore"
 
@@ -77,7 +78,8 @@ def _with_spans(text: str) -> str:
         markup += html.escape(text[done : match.start()])
         done = match.end()
         if tex := match["display"] or match["bracketed"] or match["environment"]:
-            markup += rf'<span class="math display">\[{html.escape(tex)}\]</span>'
+            kind = "math display rows" if r"\begin{align" in tex else "math display"
+            markup += rf'<span class="{kind}">\[{html.escape(tex)}\]</span>'
         elif tex := match["inline"] or match["parenthesised"]:
             # Punctuation goes inside the span, or a line could begin with a comma.
             stop = re.split(r"[^.,;:?!)]", text[done:], maxsplit=1)[0]
@@ -89,7 +91,7 @@ def _with_spans(text: str) -> str:
 
 
 def listing(code: str, language: str, kind: str = "source") -> Tag:
-    """Highlighted code. Each line is an element, so that a slide can end at any of them."""
+    """Highlighted code. Each line is an element, so that a style sheet can count them."""
     try:
         lexer = get_lexer_by_name(language)
     except ClassNotFound:

@@ -30,10 +30,19 @@ def links(path, within):
 def test_links_lead_to_handouts_and_never_dangle(tmp_path, out, no_kernel):
     text = "[a](<2주 #.ipynb>) [b](sub/3.ipynb#Part) [c](4.ipynb) [d](x.csv) [e](https://e.invalid)"
     first = save(tmp_path / "1.ipynb", text.replace(" #", "%20%23"))
-    build([first, save(tmp_path / "2주 #.ipynb"), save(tmp_path / "sub/3.ipynb")], out)
+    build([first, save(tmp_path / "2주 #.ipynb"), save(tmp_path / "sub/3.ipynb", "## Part")], out)
     assert links(out / "1.html", "main") == ["2주 #.html", "3.html#Part", "https://e.invalid"]
     assert parse((out / "1.html").read_text(encoding="utf-8")).p.get_text() == "a b c d e"
     assert links(out / "2주 #.html", ".neighbours") == ["1.html", "3.html"]
+
+
+def test_a_link_to_a_missing_section_is_named_to_the_author(tmp_path, out, no_kernel, capsys):
+    build([save(tmp_path / "b.ipynb", "## 둘째 절")], out)
+    text = "## Here\n\n[a](#Here) [b](#Gone) [c](b.ipynb#둘째-절) [d](b.ipynb#Lost)"
+    build([save(tmp_path / "a.ipynb", text)], out)
+    assert links(out / "a.html", "main") == ["#Here", "b.html#둘째-절", "b.html"]
+    gone, lost = capsys.readouterr().out.splitlines()
+    assert "a.ipynb" in gone and "#Gone" in gone and "#Lost, but b.ipynb" in lost
 
 
 def test_the_index_keeps_earlier_handouts_and_drops_deleted_ones(tmp_path, out, no_kernel):

@@ -1,6 +1,7 @@
 """From cells and outputs to blocks. No kernel is needed: the outputs are given."""
 
 import base64
+import html
 import json
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from hypothesis import strategies as st
 from nbformat.v4 import new_markdown_cell, new_output, new_raw_cell
 
 from course_lib.display.explorer import FRAMES_TYPE
+from course_lib.exercises import Project
 from course_lib.publish.handouts.chapter import WIDGET_TYPE, as_chapter
 from course_lib.publish.handouts.markup import parse
 from tests.publish.handouts.made import code, notebook
@@ -72,7 +74,7 @@ def test_any_text_stays_text(pieces):
     printing = code(text)
     printing.outputs = [new_output("stream", name="stdout", text=text)]
     control = {"label": text, "kind": "choice", "play": False, "texts": [text], "default": 0}
-    frames = [{"html": text}]
+    frames = [{"html": f"<pre>{html.escape(text, quote=False)}</pre>"}]
     explorer = showing({FRAMES_TYPE: {"controls": [control], "frames": frames}})
     page = body(printing, f"```python\n{text}\n```", explorer)
     assert [pre.get_text() for pre in page.select("pre")[:3]] == [f"{text}\n"] * 3
@@ -87,7 +89,7 @@ def test_an_explorer_starts_at_its_default_frame_with_its_values_stated():
         {"label": "σ", "kind": "slider", "play": True, "texts": ["1", "2"], "default": 1},
         {"label": "n", "kind": "choice", "play": False, "texts": ["a", "b", "c"], "default": 1},
     ]
-    frames = [{"webp": f"frame{i}", "width": 9, "height": 3} for i in range(6)]
+    frames = [{"webp": f"frame{i}", "width": 9, "height": 3, "least_width": 6} for i in range(6)]
     data = {FRAMES_TYPE: {"controls": controls, "frames": frames}, "image/png": PICTURE}
     page = body(showing(data, alt="Two hills."))
     assert [(i["src"], i["alt"]) for i in page("img")] == [
@@ -126,6 +128,31 @@ def test_pictures_of_every_kind_are_embedded(tmp_path):
         "data:image/svg+xml;base64,PHN2Zy8+",
     ]
     assert (page("img")[3]["width"], page("img")[3]["alt"]) == ("300", "A hill.")
+
+
+def test_a_local_webp_is_embedded(tmp_path):
+    (tmp_path / "a.webp").write_bytes(b"some pixels")
+    page = body("![a](a.webp)", path=tmp_path / "a.ipynb")
+    assert page.img["src"] == f"data:image/webp;base64,{PICTURE}"
+
+
+def test_tags_remove_a_cell_or_its_input():
+    gone = showing({"text/plain": "gone"}, tags=["remove-cell"])
+    page = body(gone, showing({"text/plain": "kept"}, tags=["remove-input"]))
+    assert [pre.get_text() for pre in page("pre")] == ["kept\n"]
+
+
+def test_a_project_does_not_speak_of_the_readers_code(capsys):
+    Project(4).run_chain  # noqa: B018
+    cell = code("run")
+    cell.outputs = [new_output("stream", name="stdout", text=capsys.readouterr().out)]
+    said = body(cell).select_one(".printed").get_text()
+    assert said == "Made with the reference run_chain (step 4.B).\n"
+
+
+def test_steps_and_problems_look_like_exercises():
+    page = body("### Exercise 1.1: a", "### Step 1.A: b", "### Problem 1.2: c", "### Step size")
+    assert [h.get("class") for h in page("h3")] == [["exercise"]] * 3 + [None]
 
 
 def test_what_cannot_be_embedded_is_named_on_the_page_and_to_the_author(capsys):

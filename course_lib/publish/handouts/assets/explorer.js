@@ -26,15 +26,19 @@ function explore(figure) {
       }
     }
     figure.querySelector(":scope > figcaption").textContent = chosen.join("; ");
-    const { html, webp, width, height } = frames[place];
+    const { html, webp, width, height, least_width } = frames[place];
     if (webp) {
       // An image that is kept shows its old picture until the new one is ready, and so never blinks.
       const image = view.querySelector(":scope > img") ?? new Image();
       const src = `data:image/webp;base64,${webp}`;
       Object.assign(image, { src, width, height, alt: figure.getAttribute("aria-label") });
+      image.style.setProperty("--least-width", `${least_width}px`);
       if (!image.isConnected) view.replaceChildren(image);
     } else {
+      window.MathJax?.typesetClear?.([view]);
       view.innerHTML = `<div class="output">${html}</div>`;
+      const formulas = [...view.querySelectorAll(".math")];
+      if (formulas.length) MathJax.typeset?.(formulas);
     }
   }
 

@@ -1,4 +1,4 @@
-// The contents, and the appendix of a printed copy.
+// The contents, the signs on what scrolls sideways, and the appendix of a printed copy.
 
 const PAPER_WIDTH = 790; // what fits across A4, at the size that print.css gives to outputs
 const main = document.querySelector("main");
@@ -16,6 +16,22 @@ if (contents) {
   });
 }
 
+function markEdge(box) {
+  box.classList.toggle("more-right", box.scrollLeft + box.clientWidth < box.scrollWidth - 2);
+}
+
+function markScrolling() {
+  const boxes = [...main.querySelectorAll("pre, .output, .scroll, .frame, .display, [style*=overflow]")];
+  const scrolling = boxes.map((box) => box.scrollWidth > box.clientWidth + 2);
+  boxes.forEach((box, i) => box.classList.toggle("scrolls", scrolling[i]));
+  boxes.forEach(markEdge);
+}
+
+for (const change of ["load", "resize", "typeset", "input", "toggle"]) {
+  addEventListener(change, () => requestAnimationFrame(markScrolling), true);
+}
+main.addEventListener("scroll", (event) => event.target.matches(".scrolls") && markEdge(event.target), true);
+
 // Paper cannot unfold, so answers, hints and solutions go to the back, as in a book.
 function addAppendix() {
   const make = (tag, ...parts) => {
@@ -26,7 +42,7 @@ function addAppendix() {
   const answers = [];
   const help = [];
   let heading = null;
-  for (const block of main.children) {
+  for (const block of main.querySelectorAll(".blocks > *")) {
     if (block.matches("h1, h2, h3")) heading = block;
     if (block.matches("details.answer")) {
       block.querySelector("summary")?.setAttribute("data-number", answers.length + 1);
@@ -45,6 +61,7 @@ function addAppendix() {
 }
 
 addEventListener("beforeprint", () => {
+  if (document.body.matches(".presenting")) return;
   if (!document.querySelector(".appendix")) addAppendix();
   for (const box of main.querySelectorAll(".output, .scroll, .display:has(mjx-container[width])")) {
     const scrolls = box.scrollWidth > box.clientWidth;

@@ -1,189 +1,163 @@
-// Presenting. A slide is a run of the page's own blocks, with all the others hidden, so that
-// explorers and folds keep their state. Slides are laid out at 1280 by 720 and scaled to the window.
+// Presenting. The slides are the page's own blocks, laid out at 1280 by 720 and scaled to the window.
 
 const { body } = document;
 const main = document.querySelector("main");
-const sheet = document.querySelector(".sheet");
-const blocks = [...main.children];
-const HEADING = "h1, h2, h3";
-const PICTURE = "figure, .output";
-const MOST_GROWTH = 1.5; // pictures hold this many pixels for each pixel of the page
-const LEAST_ZOOM = 0.5; // what is still too tall at this size scrolls
+const jump = document.querySelector(".jump");
+const slides = [...main.querySelectorAll(":scope > .slide:not(.empty)")];
+const LEAST_ZOOM = 0.4; // what is still too large at this size scrolls
 
-let slides = []; // each is a list of pieces: { block, height, rows }, rows being null for all of it
+const revealed = slides.map(() => 0); // how many of each slide's steps have been taken
 let current = 0;
+let notes = null; // the speaker's window
 
 const presenting = () => body.classList.contains("presenting");
-const rowsOf = (block) => [...block.querySelectorAll(":scope > :is(.line, li), tbody > tr")];
-const overflows = () => sheet.scrollHeight > sheet.clientHeight;
+const copies = (nodes) => [...nodes].map((node) => node.cloneNode(true));
 
-// A block's pieces: itself, or if it is taller than a slide, equal runs of its lines or rows.
-function piecesOf(block, room) {
-  const height = block.offsetHeight + parseFloat(getComputedStyle(block).marginTop);
-  const rows = block.matches("figure, details") ? [] : rowsOf(block);
-  if (height <= room * 1.12 || rows.length < 2) return [{ block, height, rows: null }];
-  const count = Math.min(rows.length, Math.ceil(height / (room * 0.92)));
-  const cuts = Array.from({ length: count + 1 }, (_, i) => {
-    const even = Math.round((i * rows.length) / count);
-    const afterBlank = (j) => j < rows.length && rows[j - 1]?.textContent === "\n";
-    return (i && i < count && [0, 1, -1, 2, -2, 3, -3].map((d) => even + d).find(afterBlank)) || even;
-  });
-  return cuts.slice(1).map((end, i) => ({
-    block,
-    height: (height * (end - cuts[i])) / rows.length,
-    rows: rows.slice(cuts[i], end),
-  }));
+// What waits for a key: fragments, answers, and each row of a derivation after its first.
+function stepsOf(slide) {
+  const all = slide.querySelectorAll("[data-deck=fragment], details.answer, .math.rows");
+  const shown = [...all].filter((step) => !step.closest("[data-deck=note], [data-deck=skipped], .hint, .solution"));
+  const laterRows = (formula) => formula.querySelector("[data-mml-node=mtable]")?.querySelectorAll(":scope > g ~ g");
+  return shown.flatMap((step) => (step.matches(".rows") ? [...(laterRows(step) ?? [])] : step));
 }
 
-// What it costs to end a slide between two blocks. An empty slide would cost 1.
-function breakCost(before, after) {
-  if (before.matches(HEADING) || after.matches("details")) return 5;
-  if (after.firstChild?.classList?.contains("display")) return 2;
-  if (before.matches("p") && /[\w:,]\s*$/.test(before.textContent)) return 2; // in mid-sentence
-  if (after.matches("p") && /^\(?[a-z]/.test(after.textContent)) return 2;
-  if (before.matches("pre") && !after.dataset.cell) {
-    return after.matches("figure") && before.children.length > 1 ? 0.1 : 0.8; // code, then its output
+function fit(slide) {
+  const blocks = slide.querySelector(".blocks");
+  const boxes = [blocks, ...blocks.querySelectorAll("pre, .output, .scroll, .display")];
+  const tooWide = (box) => box.scrollWidth > box.clientWidth + 1;
+  const tooLarge = () => blocks.scrollHeight > blocks.clientHeight + 1 || boxes.some(tooWide);
+  for (let zoom = 1; zoom >= LEAST_ZOOM; zoom -= 0.02) {
+    blocks.style.setProperty("--zoom", zoom);
+    if (!tooLarge()) break;
   }
-  if (before.matches(".exercise + *")) return 1;
-  if (before.matches(PICTURE) && after.matches("p")) return 0.3;
-  return after.dataset.cell ? 0 : 0.15;
 }
 
-// Whether a slide that holds `first` may not go on to hold `later`.
-function apart(first, later) {
-  if (later.matches(HEADING)) return !first.matches(HEADING);
-  if (first.matches(".question, .answer, .solution")) return true; // what follows gives it away
-  if (first.matches(".explorer") || later.matches(".explorer")) return !first.matches(HEADING);
-  return first.matches("figure") && later.matches("figure, pre.input");
-}
-
-// Choose the breaks as TeX chooses those of a paragraph: by the least total cost.
-function paginate() {
-  reveal();
-  main.style.zoom = 1;
-  main.style.setProperty("--growth", 1.15);
-  const answers = main.querySelectorAll("details.answer:not([open])");
-  const help = main.querySelectorAll("details:is(.hint, .solution)[open]");
-  const flip = () => [...answers, ...help].forEach((fold) => (fold.open = !fold.open));
-  flip(); // an answer has its room kept for it; a hint or solution makes room when it is opened
-  const room = sheet.clientHeight;
-  const pieces = blocks.filter((block) => block.offsetHeight).flatMap((b) => piecesOf(b, room));
-  flip();
-
-  const best = [{ cost: 0, slides: [] }];
-  for (let end = 1; end <= pieces.length; end++) {
-    best[end] = { cost: Infinity };
-    for (let start = end - 1, height = 0; start >= 0; start--) {
-      const slide = pieces.slice(start, end);
-      const first = slide[0].block;
-      const fill = (height += slide[0].height) / room;
-      const clash = (piece) => piece.block === first || apart(first, piece.block);
-      if (slide.length > 1 && (fill > 1.3 || slide.slice(1).some(clash))) break;
-      const cost =
-        best[start].cost +
-        (fill > 1 ? 8 * (fill - 1) : (1 - fill) ** 2) +
-        (start ? breakCost(pieces[start - 1].block, first) : 0);
-      if (cost < best[end].cost) best[end] = { cost, slides: [...best[start].slides, slide] };
-    }
-  }
-  slides = best.at(-1).slides;
-}
-
-function reveal() {
-  for (const hidden of main.querySelectorAll(".off-slide")) hidden.classList.remove("off-slide");
-}
-
-function show(number) {
+function show(number = current) {
+  slides[current].classList.remove("current");
   current = Math.max(0, Math.min(number, slides.length - 1));
   const slide = slides[current];
-  for (const block of blocks) block.classList.add("off-slide");
-  for (const { block, rows } of slide) {
-    block.classList.remove("off-slide");
-    for (const row of rowsOf(block)) row.classList.toggle("off-slide", !!rows && !rows.includes(row));
-  }
-  const section = blocks.slice(0, blocks.indexOf(slide[0].block)).findLast((b) => b.matches("h1, h2"));
-  const head = slide[0].block.matches("h1, h2") ? [] : (section?.cloneNode(true).childNodes ?? []);
-  document.querySelector(".running-head").replaceChildren(...head);
+  slide.classList.add("current");
+  const steps = stepsOf(slide);
+  steps.forEach((step, i) => step.classList.toggle("next-step", i === revealed[current]));
+  // An answer is open but unseen until its turn, so that nothing moves when it appears.
+  for (const step of steps) if (step.matches(".answer")) step.open = true;
+  fit(slide);
   document.querySelector(".slide-number").textContent = `${current + 1} / ${slides.length}`;
-
-  main.style.zoom = 1;
-  main.style.setProperty("--growth", MOST_GROWTH);
-  const opened = slide.findLastIndex(({ block }) => block.matches("details[open]:not(.answer)"));
-  for (const { block } of slide.slice(0, Math.max(opened, 0))) {
-    if (overflows() && !block.matches(HEADING)) block.classList.add("off-slide");
-  }
-  shrink();
-  sheet.scrollTop = 0;
+  history.replaceState(null, "", `#slide-${current + 1}.${revealed[current]}`);
+  writeNotes();
 }
 
-// Pictures give up their extra size first, and then everything shrinks together.
-function shrink() {
-  const tooWide = (box) => box.scrollWidth > box.clientWidth + 1;
-  const boxes = [...main.querySelectorAll(":scope > :not(.off-slide)")].flatMap((block) => [
-    block,
-    ...block.querySelectorAll(".output, .scroll, .display"),
-  ]);
-  let growth = Number(main.style.getPropertyValue("--growth"));
-  let zoom = Number(main.style.zoom);
-  while ((overflows() || boxes.some(tooWide)) && zoom > LEAST_ZOOM) {
-    if (growth > 1) main.style.setProperty("--growth", (growth -= 0.025));
-    else main.style.zoom = zoom -= 0.02;
-  }
+function goTo(number, steps = 0) {
+  number = Math.max(0, Math.min(number, slides.length - 1));
+  revealed[number] = steps;
+  body.classList.add("presenting");
+  show(number);
 }
 
-// Show the slide of a block, or of the next block that is not hidden.
-function showBlock(block, row = null) {
-  const reached = (piece) =>
-    piece.block === block
-      ? !row || !piece.rows || piece.rows.includes(row)
-      : blocks.indexOf(piece.block) > blocks.indexOf(block);
-  const number = slides.findIndex((slide) => slide.some(reached));
-  show(number < 0 ? slides.length - 1 : number);
+// The slide that holds an element of the page, or else the one before it.
+function slideOf(element) {
+  const reached = (slide) => slide.compareDocumentPosition(element) & Node.DOCUMENT_POSITION_FOLLOWING;
+  return slides.findLastIndex(reached);
 }
 
-function layOutAgain() {
-  if (!presenting()) return;
-  const { block, rows } = slides[current][0];
-  paginate();
-  showBlock(block, rows?.[0]);
+function followAddress() {
+  const place = location.hash.match(/^#slide-(\d+)(?:\.(\d+))?$/);
+  const target = document.querySelector("main :target");
+  if (place) goTo(place[1] - 1, Number(place[2] ?? 0));
+  else if (presenting() && target) goTo(slideOf(target));
 }
 
-function scale() {
-  body.style.setProperty("--scale", Math.min(innerWidth / 1280, innerHeight / 720));
+function writeNotes() {
+  if (!notes || notes.closed) return;
+  const part = (name, ...nodes) => {
+    const box = Object.assign(document.createElement("div"), { className: name });
+    box.append(...nodes);
+    return box;
+  };
+  const titleOf = (slide) => copies((slide.querySelector("h1") ?? slide.querySelector(".slide-title")).childNodes);
+  const spoken = copies(slides[current].querySelectorAll(".blocks > :is([data-deck=note], .answer:not([data-deck=skipped]))"));
+  for (const block of spoken) if (block.matches("details")) block.open = true;
+  const after = slides[current + 1];
+  notes.document.head.replaceChildren(...copies(document.querySelectorAll("title, head style")));
+  notes.document.body.className = "speaker scripted";
+  notes.document.body.replaceChildren(
+    part("now", `${current + 1} / ${slides.length}: `, ...titleOf(slides[current])),
+    part("blocks", ...spoken),
+    part("then", ...(after ? ["Next: ", ...titleOf(after)] : ["This is the last slide."])),
+    ...copies(document.querySelectorAll("#MJX-SVG-global-cache")),
+  );
+}
+
+// The contents list sections and slide numbers. A slide's title might give an answer away.
+function writeContents() {
+  jump.replaceChildren();
+  slides.forEach((slide, number) => {
+    const heading = slide.querySelector(".blocks > :is(h1, h2):first-child") ?? slide.querySelector(".running-head");
+    const section = heading.textContent.trim() && heading.textContent;
+    if (!number || (section && section !== jump.lastChild.firstChild.textContent)) {
+      const row = jump.appendChild(document.createElement("div"));
+      row.appendChild(document.createElement("span")).append(...copies(heading.childNodes));
+    }
+    const button = jump.lastChild.appendChild(document.createElement("button"));
+    Object.assign(button, { textContent: number + 1, autofocus: number === current });
+    button.addEventListener("click", () => {
+      jump.close();
+      document.activeElement.blur();
+      goTo(number);
+    });
+  });
 }
 
 const actions = {
   present() {
+    const blocks = [...main.querySelectorAll(".blocks > *")];
     const reading = blocks.find((block) => block.getBoundingClientRect().bottom > 40);
-    body.classList.add("presenting");
-    scale();
-    paginate();
-    showBlock(reading ?? blocks.at(-1));
+    revealed.fill(0);
+    for (const fold of main.querySelectorAll("details")) fold.open = false;
+    goTo(slideOf(reading ?? blocks.at(-1)));
   },
   leave() {
     body.classList.remove("presenting");
-    reveal();
-    main.removeAttribute("style");
+    for (const answer of main.querySelectorAll("details.answer")) answer.open = false;
     if (document.fullscreenElement) document.exitFullscreen();
-    if (current) slides[current][0].block.scrollIntoView();
+    notes?.close();
+    history.replaceState(null, "", location.href.split("#")[0]);
+    if (current) slides[current].scrollIntoView();
     else scrollTo(0, 0);
+    dispatchEvent(new Event("resize"));
   },
+  next() {
+    const waiting = revealed[current] < stepsOf(slides[current]).length;
+    if (waiting) goTo(current, revealed[current] + 1);
+    else show(current + 1);
+  },
+  previous() {
+    if (revealed[current]) goTo(current, revealed[current] - 1);
+    else show(current - 1);
+  },
+  first: () => goTo(0),
+  last: () => goTo(Infinity),
   code() {
-    const hidden = body.classList.toggle("without-code");
-    document.querySelector("[data-action=code]").textContent = hidden ? "Show code" : "Hide code";
-    layOutAgain();
+    const shown = body.classList.toggle("with-code");
+    document.querySelector("[data-action=code]").textContent = shown ? "Hide code" : "Show code";
+    show();
+  },
+  contents() {
+    writeContents();
+    jump.showModal();
+  },
+  notes() {
+    if (!notes || notes.closed) notes = open("", "", "width=700,height=600");
+    notes?.addEventListener("keydown", onKey);
+    writeNotes();
   },
   fullscreen: () =>
     document.fullscreenElement ? document.exitFullscreen() : document.documentElement.requestFullscreen(),
-  next: () => show(current + 1),
-  previous: () => show(current - 1),
-  first: () => show(0),
-  last: () => show(Infinity),
 };
 
 // A presenter's remote sends PageUp and PageDown, so these turn the page even from a slider.
 const ALWAYS = { PageDown: "next", PageUp: "previous", Escape: "leave" };
-const LETTERS = { KeyP: "leave", KeyC: "code", KeyF: "fullscreen" };
+const LETTERS = { KeyP: "leave", KeyC: "code", KeyF: "fullscreen", KeyG: "contents", KeyN: "notes" };
 const MOVES = { ArrowRight: "next", ArrowLeft: "previous", Home: "first", End: "last", " ": "next" };
 
 function actionFor({ key, code, target }) {
@@ -195,32 +169,43 @@ function actionFor({ key, code, target }) {
   return ALWAYS[key] ?? LETTERS[letter] ?? (taken ? null : MOVES[key]);
 }
 
-addEventListener("keydown", (event) => {
-  const action = !(event.ctrlKey || event.metaKey || event.altKey) && actionFor(event);
+function onKey(event) {
+  const action = !(event.ctrlKey || event.metaKey || event.altKey || jump.open) && actionFor(event);
   if (!action) return;
   event.preventDefault();
   actions[action]();
-});
+}
+
+function scale() {
+  body.style.setProperty("--scale", Math.min(innerWidth / 1280, innerHeight / 720));
+}
+
 for (const button of document.querySelectorAll("[data-action]")) {
   button.addEventListener("click", (event) => {
     if (event.detail) button.blur(); // after a mouse click, the space bar should turn the page
     actions[button.dataset.action]?.();
   });
 }
-addEventListener("resize", scale);
-addEventListener("beforeprint", () => presenting() && actions.leave());
-addEventListener("hashchange", () => {
-  const target = document.querySelector(":target")?.closest("main > *");
-  if (presenting() && target) showBlock(target);
+main.addEventListener("click", (event) => {
+  if (!presenting() || !event.target.closest(".answer > summary")) return;
+  event.preventDefault();
+  if (event.target.closest(".answer").matches(".next-step")) actions.next();
 });
-document.addEventListener("typeset", layOutAgain);
-main.addEventListener("input", () => presenting() && shrink());
-main.addEventListener("toggle", () => presenting() && show(current), true);
-// A prediction leads straight to its explorer, and a bare call is not worth a slide.
-for (const code of main.querySelectorAll("pre.input:has(+ .explorer)")) {
-  const skipped = code.matches(".answer + *") || code.textContent.startsWith("Explorer(");
-  code.classList.toggle("skipped", skipped);
+for (const change of ["input", "submit", "toggle"]) {
+  main.addEventListener(change, () => presenting() && requestAnimationFrame(() => fit(slides[current])), true);
 }
-for (const list of main.querySelectorAll(":scope > ol")) {
-  [...list.children].forEach((item, i) => (item.value = list.start + i)); // numbers survive a cut
-}
+addEventListener("beforeprint", () => {
+  if (!presenting()) return;
+  for (const slide of slides) {
+    slide.classList.add("current");
+    fit(slide);
+    slide.classList.toggle("current", slide === slides[current]);
+  }
+});
+addEventListener("keydown", onKey);
+addEventListener("resize", scale);
+addEventListener("hashchange", followAddress);
+addEventListener("pagehide", () => notes?.close());
+document.addEventListener("typeset", () => presenting() && show());
+scale();
+followAddress();

@@ -15,7 +15,7 @@ from course_lib.publish.handouts.markup import HEADINGS, from_html
 
 STARTS = ("slide", "subslide")
 SHORT_TEXT = ":is(p, ul, ol):not(:has(.display))"
-NOT_A_RESULT = "pre.input, pre.printed, .attempt, .in-notebook, [data-help]"
+NOT_A_RESULT = "pre.input, pre.printed, .absent, .attempt, .in-notebook, [data-help]"
 
 
 @dataclass

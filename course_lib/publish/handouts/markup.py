@@ -13,19 +13,19 @@ from pygments.formatters import HtmlFormatter
 from pygments.lexers import TextLexer, get_lexer_by_name
 from pygments.util import ClassNotFound
 
-MATHS = re.compile(
-    r"""
+FORMULA = r"""
       (?P<code> (?P<ticks>`+) .+? (?P=ticks) )
     | (?P<dollar> \\{1,2}\$ )
     | \$\$ (?P<display>.+?) \$\$
-    | \\\\\[ (?P<bracketed>.+?) \\\\\]
+    | SLASH\[ (?P<bracketed>.+?) SLASH\]
     | (?P<environment> \\begin\{(?P<name>[A-Za-z]+\*?)\} .+? \\end\{(?P=name)\} )
-    | \\\\\( (?P<parenthesised>.+?) \\\\\)
+    | SLASH\( (?P<parenthesised>.+?) SLASH\)
     | (?! \$\d [^$]* [\s(–-] \$\d )  # two prices are not a formula
       \$ (?P<inline> (?: \\. | (?!\n\s*\n|</\w) [^$`\\] )+ ) \$
-    """,
-    re.DOTALL | re.VERBOSE,
-)
+"""
+# As in JupyterLab, \( opens a formula in HTML, and Markdown needs its backslash doubled.
+MATHS = re.compile(FORMULA.replace("SLASH", r"\\{1,2}"), re.DOTALL | re.VERBOSE)
+MARKDOWN_MATHS = re.compile(FORMULA.replace("SLASH", r"\\{2}"), re.DOTALL | re.VERBOSE)
 HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 PLUGINS = ("table", "strikethrough", "url", "task_lists")
 NEVER_TYPESET = "pre, code, script, style, svg, textarea, .tex2jax_ignore, .mathjax_ignore"
@@ -51,7 +51,7 @@ def from_markdown(source: str) -> BeautifulSoup:
 
     renderer = mistune.HTMLRenderer(escape=False, allow_harmful_protocols=["attachment:", "data:"])
     render = mistune.create_markdown(renderer=renderer, plugins=PLUGINS)
-    markup = str(render(MATHS.sub(set_aside, source)))
+    markup = str(render(MARKDOWN_MATHS.sub(set_aside, source)))
     soup = parse(re.sub(r"@@maths(\d+)@@", lambda match: formulas[int(match[1])], markup))
     for code in soup.select("pre > code:only-child"):
         language = "".join(code.get_attribute_list("class")[:1]).removeprefix("language-")

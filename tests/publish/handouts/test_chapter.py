@@ -59,6 +59,45 @@ def test_an_escaped_dollar_is_a_dollar():
     assert body(r"\$5 for $x$").p.get_text() == r"$5 for \(x\)"
 
 
+def test_html_may_put_a_formula_in_brackets():
+    page = body(showing({"text/html": r"<p>\(a\) and \[b\]</p>"}), r"\(not in Markdown\)")
+    assert formulas(page) == [r"\(a\)", r"\[b\]"]
+
+
+@settings(derandomize=True, deadline=None, max_examples=60)
+@given(
+    st.lists(
+        st.tuples(
+            st.sampled_from(["", "Words.", "## Section", "Words.\n\n### Part\n\nMore words."]),
+            st.sampled_from(["", "-", "slide", "subslide", "fragment", "notes", "skip"]),
+        ),
+        max_size=8,
+    )
+)
+def test_marks_never_change_the_page_and_never_put_notes_on_a_slide(marked):
+    cells = [
+        new_markdown_cell(source, metadata={"slideshow": {"slide_type": kind}})
+        for source, kind in marked
+    ]
+    chapter = as_chapter(notebook(*cells), Path("a.ipynb"), True)
+    in_order = [block.get_text() for slide in chapter.slides for block in slide.blocks]
+    assert "".join(in_order) == body(*(source for source, _ in marked)).get_text()
+    shown = "".join(block.get_text() for slide in chapter.slides for block in slide.shown)
+    for_slides = "".join(source for source, kind in marked if kind not in ("notes", "skip"))
+    assert shown.count("ords.") == for_slides.count("ords.")
+
+
+def test_without_marks_each_cell_and_each_heading_starts_a_slide():
+    cells = "# T", "## A", "One.", "Two.\n\n### B\n\nThree."
+    slides = as_chapter(notebook(*cells), Path("a.ipynb"), True).slides
+    assert [(s.section, s.title, [block.get_text() for block in s.shown]) for s in slides] == [
+        ("T", "", ["T"]),
+        ("A", "A", ["One."]),
+        ("A", "A", ["Two."]),
+        ("A", "B", ["Three."]),
+    ]
+
+
 def test_data_is_never_typeset():
     table = showing({"text/html": "<table><tr><td>$x$ &lt;b&gt;</td></tr></table>"})
     ignored = showing({"text/html": '<div class="mathjax_ignore"><b>$x$</b></div>'})

@@ -48,6 +48,7 @@ function show(number = current) {
 }
 
 function goTo(number, steps = 0) {
+  if (!slides.length) return; // every cell is skipped
   number = Math.max(0, Math.min(number, slides.length - 1));
   revealed[number] = steps;
   body.classList.add("presenting");

@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 
 from course_lib.display import GROUPS, MUTED, REJECTED
 from course_lib.display.live import as_text
+from course_lib.display.source import as_listing
 from course_lib.exercises.exercise import Exercise
 from course_lib.exercises.listing import as_typed
 
@@ -57,7 +58,7 @@ class Verdict:
         return hints
 
     def solution(self) -> str:
-        code = f"```python\n{as_typed(self.exercise.solution)}\n```"
+        code = as_listing(as_typed(self.exercise.solution))
         return _folded("solution", "Solution", f"{self.exercise.reasoning}\n\n{code}")
 
     def help(self) -> str:

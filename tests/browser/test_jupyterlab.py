@@ -4,9 +4,12 @@ import shutil
 import urllib.error
 import urllib.request
 
+import nbformat
 import pytest
+from nbformat.v4 import new_code_cell, new_notebook
 from playwright.sync_api import expect
 
+from course_lib.publish.refresh import refresh
 from course_lib.publish.running import lessons
 from tests.browser import lab
 
@@ -67,4 +70,41 @@ def test_sigma_moves_the_picture_and_a_saved_notebook_reopens_with_it(browser, t
         lab.visit(page, server, "lab/tree/4.ipynb")
         expect(cell.locator(".jp-RenderedImage img")).to_be_visible(**SOON)
         expect(page.get_by_text("model not found")).to_have_count(0)
+        page.close()
+
+
+def write(path, *sources):
+    kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
+    cells = [new_code_cell(source) for source in sources]
+    nbformat.write(new_notebook(cells=cells, metadata={"kernelspec": kernel}), path)
+    return path
+
+
+LISTINGS = [
+    "from course_lib.display import show_source\nshow_source(show_source)",
+    "from course_lib.exercises import check\ncheck('4.2', lambda *_: ...)",
+]
+LINES_ADDED = """code => {
+    const lineHeight = parseFloat(getComputedStyle(code).lineHeight);
+    const written = code.textContent.trimEnd().split("\\n").length;
+    return Math.round(code.parentElement.clientHeight / lineHeight) - written;
+}"""
+
+
+def test_listings_keep_their_lines_whole_in_a_narrow_window_trusted_or_not(browser, tmp_path):
+    path = write(tmp_path / "listings.ipynb", *LISTINGS)
+    refresh(path)
+
+    def lines_added_by_wrapping():
+        listings = page.locator(".jp-RenderedMarkdown pre > code")
+        expect(listings).to_have_count(2, **SOON)
+        page.locator("details.solution > summary").click()
+        return [listing.evaluate(LINES_ADDED) for listing in listings.all()]
+
+    with lab.serve(lab.PLAIN_LAB, tmp_path, tmp_path) as server:
+        page = browser.new_page(viewport={"width": 800, "height": 1000})
+        lab.visit(page, server, "lab/tree/listings.ipynb")
+        assert lines_added_by_wrapping() == [0, 0]
+        lab.run_all(page)
+        assert lines_added_by_wrapping() == [0, 0]
         page.close()

@@ -53,6 +53,8 @@ def from_markdown(source: str) -> BeautifulSoup:
     render = mistune.create_markdown(renderer=renderer, plugins=PLUGINS)
     markup = str(render(MARKDOWN_MATHS.sub(set_aside, source)))
     soup = parse(re.sub(r"@@maths(\d+)@@", lambda match: formulas[int(match[1])], markup))
+    for wrapper in soup.select("div.listing"):  # which only JupyterLab needs
+        wrapper.unwrap()
     for code in soup.select("pre > code:only-child"):
         language = "".join(code.get_attribute_list("class")[:1]).removeprefix("language-")
         code.find_parents("pre")[0].replace_with(listing(code.get_text(), language))

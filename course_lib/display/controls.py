@@ -41,12 +41,15 @@ def Slider(
     if not values:
         raise ValueError(f"The control {label!r} needs at least one value.")
 
-    def position(wanted: Any) -> int:
+    def position(wanted: Any, role: str = "The handout's value") -> int:
         if wanted not in known:
-            raise ValueError(f"{wanted!r} is not among the control's values: {', '.join(texts)}.")
+            raise ValueError(
+                f"{role} {wanted!r} is not among the control's values: {', '.join(texts)}. "
+                "Change it to one of them."
+            )
         return known.index(wanted)
 
-    default = 0 if value is None else position(value)
+    default = 0 if value is None else position(value, "After the list, the starting value")
     kept = range(len(values)) if handout is None else sorted({default, *map(position, handout)})
     return Control("slider", label, tuple(values), tuple(texts), default, tuple(kept), play)
 

@@ -34,6 +34,7 @@ class Explorer:
     """
 
     def __init__(self, draw: Callable[..., Any], /, *, rng: int = 0, **controls: Any) -> None:
+        _check_names(draw, controls)
         self.draw = draw
         self.controls = {name: as_control(name, given) for name, given in controls.items()}
         self.rng = rng
@@ -102,11 +103,29 @@ class Explorer:
             data[FRAMES_TYPE] = self.frames()
         elif use == "live":
             panel = live.Panel(list(self.controls.values()), self.at, self._first, self.random)
-            data = panel.box._repr_mimebundle_() | data
+            data[live.WIDGET_TYPE] = panel.reference()
         return data, metadata | {"explorer": True}
 
     def __repr__(self) -> str:
         return f"Explorer({', '.join(self.controls)})"
+
+
+def _check_names(draw: Callable[..., Any], controls: dict[str, Any]) -> None:
+    """Refuse a control that `draw` does not take, and say where it belongs if that is known."""
+    takes = inspect.signature(draw).parameters
+    if any(parameter.kind is parameter.VAR_KEYWORD for parameter in takes.values()):
+        return
+    for name in controls:
+        if name in takes:
+            continue
+        possible = ", ".join(each for each in takes if each != "rng") or "none"
+        cure = f"Remove {name}= from Explorer(...)."
+        # A view, such as step_sizes(...), returns a function that was defined inside it.
+        view_name = getattr(draw, "__qualname__", "").partition(".<locals>")[0]
+        view = getattr(inspect.getmodule(draw), view_name, None)
+        if inspect.isfunction(view) and name in inspect.signature(view).parameters:
+            cure = f"Move {name}= inside the brackets of {view_name}(...)."
+        raise TypeError(f"This explorer has no control {name}. Its controls: {possible}. {cure}")
 
 
 def _frame(picture: Image.Image | str) -> dict[str, Any]:

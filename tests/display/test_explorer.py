@@ -1,17 +1,21 @@
 import base64
 import io
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import pytest
+from nbformat.v4 import new_code_cell, new_notebook
 from PIL import Image
 
 from course_lib import lab
 from course_lib.display import Choice, Explorer, Slider, literal, live, panels, redrawn, show_source
 from course_lib.display.explorer import FRAMES_TYPE
+from course_lib.publish.running import run
 from course_lib.samplers.examples import log_mixture
+from course_lib.views.metropolis import step_sizes
 
 
 def words(a, b="x", rng=None):
@@ -53,6 +57,75 @@ def test_a_failing_move_shows_its_error_in_place_of_the_old_picture():
     assert "KeyError" in panel.text.value and "&lt;b&gt;" in panel.text.value
 
 
+def test_an_interrupted_move_takes_the_old_result_away_and_can_be_tried_again():
+    interrupts = [KeyboardInterrupt]
+
+    def slow(a):
+        if a == 2 and interrupts:
+            raise interrupts.pop()
+        return f"result {a}"
+
+    panel = panel_of(Explorer(slow, a=[1, 2]))
+    panel.inputs[0].index = 1
+    assert "Stopped" in panel.text.value and "result" not in panel.text.value
+    panel.inputs[0].index = 0
+    panel.inputs[0].index = 1
+    assert "result 2" in panel.text.value
+
+
+def test_moves_on_two_threads_take_turns_and_end_on_the_last_values():
+    events = []
+
+    def slow(a, b):
+        events.append("begin")
+        time.sleep(0.05)
+        events.append("end")
+        return f"[{a} {b}]"
+
+    panel = panel_of(Explorer(slow, a=[1, 2], b=[1, 2]))
+    with ThreadPoolExecutor(2) as threads:
+        list(threads.map(lambda control: control.set_trait("index", 1), panel.inputs))
+    assert events == ["begin", "end"] * (len(events) // 2)
+    assert "[2 2]" in panel.text.value
+
+
+MOVE_DURING_A_CELL = [
+    """
+import threading
+from course_lib.display import Explorer, live
+events = []
+explorer = Explorer(lambda a: events.append(f"draw {a}") or "", a=[1, 2])
+panel = live.Panel(list(explorer.controls.values()), explorer.at, "", False)
+move = threading.Thread(target=panel.inputs[0].set_trait, args=("index", 1))
+""",
+    "move.start()\nmove.join(0.5)\nevents.append('end of the cell')",
+    "move.join(30)\nprint(events)",
+]
+
+
+def test_a_move_on_a_second_thread_waits_for_the_running_cell(tmp_path):
+    notebook = new_notebook(cells=[new_code_cell(source) for source in MOVE_DURING_A_CELL])
+    run(notebook, tmp_path / "threads.ipynb", "live")
+    assert notebook.cells[-1].outputs[0].text == "['draw 1', 'end of the cell', 'draw 2']\n"
+
+
+def test_an_option_of_the_view_given_as_a_control_is_sent_to_the_view():
+    def log_density(z):
+        return -z @ z / 2
+
+    controls = {"sigma": [1], "n": [100]}
+    for given in (1, [1]):
+        with pytest.raises(TypeError, match=r"Move coordinate= inside .* step_sizes\(\.\.\.\)"):
+            Explorer(step_sizes(log_density, [0, 0]), coordinate=given, **controls)
+    with pytest.raises(TypeError, match="controls: sigma, n. Remove colour="):
+        Explorer(step_sizes(log_density, [0, 0]), colour="red", **controls)
+    assert Explorer(step_sizes(log_density, [0, 0], coordinate=1), **controls).render().width
+
+
+def test_a_drawing_function_may_take_any_control():
+    assert Explorer(lambda **values: str(values), a=[1]).render() == "{'a': 1}"
+
+
 def test_frames_use_the_coarser_values_and_always_the_default(monkeypatch):
     monkeypatch.setenv("COURSE_EXPLORERS", "frames")
     explorer = Explorer(
@@ -89,7 +162,7 @@ def test_a_table_is_shown_with_its_text_escaped():
     [
         (lambda: Explorer(words, a=3), "needs a list of values"),
         (lambda: Explorer(words, a=[]), "at least one value"),
-        (lambda: Slider([1, 2], 3), "not among"),
+        (lambda: Slider([1, 2], 3), "starting value 3 is not among"),
         (lambda: Explorer(lambda a: None, a=[1]), "End it with `return`"),
         (lambda: Explorer(words, a=range(30), b=range(30)).frames(), "900 combinations"),
     ],

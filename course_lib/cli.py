@@ -4,6 +4,7 @@ import argparse
 import sys
 from pathlib import Path
 
+from course_lib.copies import copy_lessons
 from course_lib.publish import NotebookError, lessons
 
 STUDENT_FOLDER = Path("from-dice-to-topics")
@@ -70,21 +71,11 @@ def in_checkout() -> bool:
     return not lessons()[0].is_relative_to(Path(__file__).parent)
 
 
-def copy_lessons(folder: Path) -> None:
-    """Give the student each lesson that they lack. A notebook that is there is never touched."""
-    folder.mkdir(parents=True, exist_ok=True)
-    for lesson in lessons():
-        if not (folder / lesson.name).exists():
-            with (folder / lesson.name).open("xb") as copy:
-                copy.write(lesson.read_bytes())
-
-
 def lab(options: argparse.Namespace) -> None:
     from jupyterlab.labapp import main as jupyter_lab
 
-    first = lessons()[0]
-    folder = (options.dir or (first.parent if in_checkout() else STUDENT_FOLDER)).resolve()
-    copy_lessons(folder)
+    folder = (options.dir or (lessons()[0].parent if in_checkout() else STUDENT_FOLDER)).resolve()
+    first, *_ = copy_lessons(lessons(), folder)
     print(f"Your notebooks are in {folder}", flush=True)
     settings = [f"--ServerApp.root_dir={folder}", f"--LabApp.default_url=/lab/tree/{first.name}"]
     jupyter_lab(["--ServerApp.ip=127.0.0.1", *settings, *options.others])

@@ -20,14 +20,6 @@ def write(path, source):
     return path
 
 
-def test_copying_the_lessons_never_touches_a_students_notebook(tmp_path):
-    mine = tmp_path / lessons()[0].name
-    mine.write_text("my work")
-    cli.copy_lessons(tmp_path)
-    assert mine.read_text() == "my work"
-    assert sorted(path.name for path in tmp_path.iterdir()) == [path.name for path in lessons()]
-
-
 def test_refresh_stores_a_still_and_gives_the_same_bytes_twice(tmp_path, capsys):
     path = write(tmp_path / "내 lesson.ipynb", EXPLORER)
     assert cli.main(["refresh", str(path), str(path)]) == 0

@@ -14,7 +14,7 @@ from nbformat import NotebookNode
 from course_lib.publish.handouts.markup import HEADINGS, from_html
 
 STARTS = ("slide", "subslide")
-SHORT_TEXT = ":is(p, ul, ol):not(:has(.display))"
+TEXT = ":is(p, ul, ol):not(:has(.display))"
 NOT_A_RESULT = "pre.input, pre.printed, .absent, .attempt, .in-notebook, [data-help]"
 
 
@@ -31,14 +31,17 @@ class Slide:
 
     @property
     def layout(self) -> str:
-        """Words go beside an explorer that they follow, and above or below any other picture."""
+        """The slide's classes in slides.css. Words go beside an explorer that they follow."""
         if not self.shown:
-            return "words" if self.title else "empty"
+            return "centred" if self.title else "empty"
         first, *rest = self.shown
-        only_words = all(block.css.match(SHORT_TEXT) for block in rest)
+        only_words = all(block.css.match(TEXT) for block in rest)
         if first.css.match(".explorer:not(:has(.output))") and rest and only_words:
             return "picture beside"
-        return "picture" if any(block.name == "figure" for block in self.shown) else "words"
+        if any(block.name == "figure" for block in self.shown):
+            return "picture"
+        texts = [block for block in self.shown if block.name == "details" or block.css.match(TEXT)]
+        return "prose" if len(texts) > 1 else "centred"
 
 
 def as_slides(cells: Sequence[tuple[NotebookNode, list[Tag]]]) -> list[Slide]:

@@ -112,6 +112,12 @@ def blocks(total: int, unit: str, *, first: int = 1, most: int = 65_536) -> Iter
             bar.close()
 
 
+def each(total: int, unit: str) -> Iterator[int]:
+    """range(total), with a progress bar once a second has passed."""
+    for block in blocks(total, unit):
+        yield from range(block.start, block.stop)
+
+
 def count(name: str, value: Any, *, least: int = 1, most: int = MAX_NUMBERS) -> int:
     """Return `value` as an int, refusing anything but a whole number within the limits."""
     if isinstance(value, bool) or not isinstance(value, Real) or value % 1 != 0:
@@ -133,16 +139,37 @@ def positive(name: str, value: Any, size: int | None = None) -> np.ndarray:
     return np.full(() if size is None else size, numbers, dtype=float)
 
 
+def probabilities(
+    p: np.ndarray, where: Callable[..., str], cure: str, rounding: float = 1e-6
+) -> np.ndarray:
+    """Return p with each row summing to exactly 1. `where(*index)` names a row that is refused."""
+    sums = p.sum(axis=-1, keepdims=True)
+    if not np.all(p >= 0):
+        *row, column = np.argwhere(~(p >= 0))[0]
+        raise ValueError(f"{where(*row)} holds {p[*row, column]:g}, which is not a probability.")
+    if np.any(abs(sums - 1) > rounding):
+        *row, _ = np.argwhere(abs(sums - 1) > rounding)[0]
+        raise ValueError(f"{where(*row)} sums to {sums[*row, 0]:.7g}, not 1. {cure}")
+    return p / sums
+
+
+def positions(name: str, given: pd.Index, labels: Collection) -> np.ndarray:
+    """Where each of `labels` is in `given`. What was never given labels is in order already."""
+    unlabelled = isinstance(given, pd.RangeIndex) and set(given).isdisjoint(labels)
+    if unlabelled or given.equals(labels):
+        return np.arange(len(given))
+    at = given.get_indexer_for(pd.Index(list(labels), tupleize_cols=False))
+    if not np.array_equal(np.sort(at), np.arange(len(given))):
+        odd = sorted(set(given) ^ set(labels) or set(labels), key=str)[:5]
+        raise ValueError(f"{name} needs each label once, and these do not match: {odd}.")
+    return at
+
+
 def by_name(name: str, value: Any, labels: Collection | None) -> Any:
-    """Put a labelled Series in the order of `labels`. Anything else is in that order already."""
-    if labels is None or not isinstance(value, pd.Series) or list(value.index) == list(labels):
+    """Put a Series in the order of `labels`. Anything else is in that order already."""
+    if labels is None or not isinstance(value, pd.Series):
         return value
-    if value.index.is_unique and set(value.index) == set(labels):
-        return value.reindex(list(labels))
-    if isinstance(value.index, pd.RangeIndex) and set(value.index).isdisjoint(labels):
-        return value  # it was never given labels
-    odd = sorted(set(value.index) ^ set(labels), key=str)[:5]
-    raise ValueError(f"{name} is matched by label, and needs each once. These do not match: {odd}.")
+    return value.iloc[positions(name, value.index, labels)]
 
 
 def log_function(log_density: Any) -> None:

@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.random import Generator
 from numpy.typing import ArrayLike
 
-from course_lib.samplers._common import Seed, blocks, compiled, count, fits_in_memory
+from course_lib.samplers._common import Seed, blocks, compiled, count, fits_in_memory, probabilities
 
 START = (1, 2)
 
@@ -117,13 +117,13 @@ def chain(sweeps: int, *, start: tuple[int, int] = START, rng: Seed = None) -> p
 
 def half_steps(sweeps: int, *, start: tuple[int, int] = START, rng: Seed = None) -> pd.DataFrame:
     """The same chain in more detail: the start, then the state after every single update."""
-    states = np.vstack([_pair(start), chain(sweeps, start=start, rng=rng)])
-    step = np.arange(2 * len(states) - 1)
-    updated = pd.Categorical.from_codes(np.where(step, 2 - step % 2, 0), ["start", "X", "Y"])
-    # Halfway through a sweep, x is already new and y is still old.
-    x, y = states[(step + 1) // 2, 0], states[step // 2, 1]
-    table = pd.DataFrame({"sweep": (step + 1) // 2, "updated": updated, "X": x, "Y": y})
-    return table.rename_axis("step")
+    x, y = _pair(start)
+    rows = [(0, "start", x, y)]
+    for t, new_x, new_y in chain(sweeps, start=start, rng=rng).itertuples():
+        rows.append((t, "X", new_x, y))  # halfway through a sweep, y is still the old one
+        rows.append((t, "Y", new_x, new_y))
+        y = new_y
+    return pd.DataFrame(rows, columns=["sweep", "updated", "X", "Y"]).rename_axis("step")
 
 
 def joint() -> pd.DataFrame:
@@ -135,7 +135,9 @@ def joint() -> pd.DataFrame:
 def law_after(sweeps: int, *, start: tuple[int, int] = START) -> pd.DataFrame:
     """The exact distribution of one draw of `gibbs`, computed without random numbers."""
     x, y = _pair(start)
-    p, target = np.outer(_X.isin([x]), _Y.isin([y])).astype(float), joint().to_numpy()
+    target = joint().to_numpy()
+    p = np.zeros_like(target)
+    p[_X.get_loc(x), _Y.get_loc(y)] = 1
     for _ in range(count("sweeps", sweeps, least=0)):
         p = exact_sweep(p, target)
     return _table(p)
@@ -149,16 +151,20 @@ def frequencies(draws: pd.DataFrame) -> pd.DataFrame:
     if (outside := (row < 0) | (column < 0)).any():
         x, y = draws[["X", "Y"]].iloc[outside.argmax()]
         raise ValueError(f"The draw X = {x}, Y = {y} is impossible: X is 1 to 6, Y is 2 to 12.")
-    return _table(np.bincount(row * 11 + column, minlength=66).reshape(6, 11) / len(draws))
+    counts = np.bincount(row * 11 + column, minlength=66).reshape(6, 11)
+    return _table(counts / len(draws))
 
 
 def total_variation(p: ArrayLike, q: ArrayLike) -> float:
     """½ Σ |p - q|: the probability that must be moved to turn one distribution into the other."""
     if isinstance(p, pd.Series | pd.DataFrame) and isinstance(q, type(p)):
         p, q = p.align(q, fill_value=0)  # a table of counts leaves out what was never seen
-    p, q = _distribution("p", p), _distribution("q", q)
+    p, q = np.asarray(p, dtype=float), np.asarray(q, dtype=float)
     if p.shape != q.shape:
         raise ValueError(f"p and q must have the same shape, not {p.shape} and {q.shape}.")
+    for table in (p, q):
+        cure = "Divide counts by their total, or pass draws through dice.frequencies."
+        probabilities(table.ravel().round(12), lambda: "One of the distributions", cure)
     return float(np.abs(p - q).sum() / 2)
 
 
@@ -181,13 +187,3 @@ def _pair(start: tuple[int, int]) -> tuple[int, int]:
     x, y = start
     x = count("The x of start", x, most=6)
     return x, count(f"With x = {x}, the sum y of start", y, least=x + 1, most=x + 6)
-
-
-def _distribution(name: str, values: ArrayLike) -> np.ndarray:
-    p = np.asarray(values, dtype=float)
-    if (p < -1e-6).any():
-        raise ValueError(f"{name} holds {p.min():g}, which is not a probability.")
-    if not abs(p.sum() - 1) < 1e-6:
-        cure = "Divide counts by their total, or pass draws through dice.frequencies."
-        raise ValueError(f"{name} sums to {p.sum():g}, not 1. {cure}")
-    return p

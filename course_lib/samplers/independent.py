@@ -23,7 +23,6 @@ from course_lib.samplers._common import (
     Result,
     Seed,
     Weighted,
-    blocks,
     count,
     fits_in_memory,
     log_function,
@@ -34,6 +33,7 @@ LogDensity = Callable[[np.ndarray], Any]
 Function = Callable[[np.ndarray], Any]
 
 ROUNDING = 1e-9  # an envelope may touch the target
+FEWEST_DRAWS = 2  # SciPy drops an axis from a single draw
 STRETCHES = (1, 2, 4, 16, 64)
 NEGLIGIBLE = 1e-6  # a density, relative to the peak, that no run would notice
 FEWEST_EFFECTIVE = 15
@@ -81,18 +81,18 @@ def rejection(
     rng: Seed = None,
 ) -> Rejection:
     """Propose n times under the envelope m·q. Refuse one that dips below p, unless told not to."""
-    n, size = _checked_budget(proposal, n)
+    n = _checked_budget(proposal, n)
     m = float(positive("m", m))
     log_p, rng = _checked_density(log_density), np.random.default_rng(rng)
     if check:
-        probes = _probe(log_density, proposal, size)
+        probes = _probe(log_density, proposal)
         _refuse_gaps(probes)
         matter = probes.dense(NEGLIGIBLE)
         _refuse_low_envelope(probes.x[matter], probes.log_w[matter], m)
-    x, u, log_w, accepted = _in_blocks(lambda k: accept_reject(log_p, proposal, m, k, rng), n, size)
+    x, u, log_w, accepted = accept_reject(log_p, proposal, m, max(n, FEWEST_DRAWS), rng)
     if check:
         _refuse_low_envelope(x, log_w, m)
-    return Rejection(x, u, accepted)
+    return Rejection(x[:n], u[:n], accepted[:n])
 
 
 def importance(
@@ -104,19 +104,13 @@ def importance(
     rng: Seed = None,
 ) -> Importance:
     """Draw n times from q and weight by p/q. Pass normalized=True only if both integrate to 1."""
-    n, size = _checked_budget(proposal, n)
+    n = _checked_budget(proposal, n)
     log_p, rng = _checked_density(log_density), np.random.default_rng(rng)
-    x, log_w = _in_blocks(lambda k: weigh(log_p, proposal, k, rng), n, size)
-    probes = _probe(log_density, proposal, size)
+    x, log_w = weigh(log_p, proposal, max(n, FEWEST_DRAWS), rng)
+    probes = _probe(log_density, proposal)
     if not normalized:
         _refuse_gaps(probes)
-    return Importance(x, log_w, normalized, probes)
-
-
-def _in_blocks(draw: Callable[[int], tuple], n: int, size: int) -> list[np.ndarray]:
-    """Join the arrays from repeated draws. SciPy drops an axis from a single draw, so make two."""
-    parts = [draw(max(2, b.stop - b.start)) for b in blocks(n, "draws", first=size, most=size)]
-    return [np.concatenate(arrays)[:n] for arrays in zip(*parts, strict=True)]
+    return Importance(x[:n], log_w[:n], normalized, probes)
 
 
 # Results
@@ -135,9 +129,11 @@ class Estimate:
             return f"{self.value:.4g}, with no error bar. {self.note}"
         if self.value == 0 or not 0 < self.std_error < math.inf:
             return f"{self.value:g} ± {self.std_error:.2g}"
+        # The error gets two digits, and the value ends at the same decimal place.
         scale = max(abs(self.value), self.std_error)
         digits = 2 + math.floor(math.log10(scale)) - math.floor(math.log10(self.std_error))
-        return f"{self.value:#.{digits}g}".rstrip(".") + f" ± {self.std_error:#.2g}".rstrip(".")
+        value, error = f"{self.value:#.{digits}g}", f"{self.std_error:#.2g}"
+        return f"{value.rstrip('.')} ± {error.rstrip('.')}"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -309,9 +305,9 @@ class _Probes(NamedTuple):
             return _Probes(x, log_p + log_f, log_w + log_f, log_w_wide + log_f)
 
 
-def _probe(log_density: LogDensity, q: Proposal, size: int) -> _Probes:
+def _probe(log_density: LogDensity, q: Proposal) -> _Probes:
     """The seed is fixed, because a verdict on a proposal should not depend on luck."""
-    draws = q.rvs(size=min(size, 1024), random_state=np.random.default_rng(0))
+    draws = q.rvs(size=1024, random_state=np.random.default_rng(0))
     centre, dim = np.median(draws, axis=0), draws[0].size
     found = [_Probes(draws[:0], np.empty(0), np.empty(0), np.empty(0))]
     for stretch in STRETCHES:
@@ -342,8 +338,7 @@ def _refuse_low_envelope(x: np.ndarray, log_w: np.ndarray, m: float) -> None:
         )
 
 
-def _checked_budget(q: Proposal, n: int) -> tuple[int, int]:
-    """Check the proposal and n. Return n as an int, and how many draws to make at a time."""
+def _checked_budget(q: Proposal, n: int) -> int:
     if not (hasattr(q, "rvs") and hasattr(q, "logpdf")):
         raise ValueError("The proposal needs .rvs and .logpdf, as scipy.stats.norm(0, 3) has.")
     x = np.asarray(q.rvs(size=2, random_state=np.random.default_rng(0)))
@@ -351,7 +346,7 @@ def _checked_budget(q: Proposal, n: int) -> tuple[int, int]:
         raise ValueError("The proposal's logpdf must give one finite number for each of its draws.")
     n, dim = count("n", n), x[0].size
     fits_in_memory(f"Drawing {n:,} proposals", n * (2 * dim + 6), "Lower n.")
-    return n, max(64, 2**16 // dim)
+    return n
 
 
 def _checked_density(log_density: LogDensity) -> LogDensity:

@@ -14,7 +14,16 @@ from numpy.random import Generator
 from pandas.api.types import is_list_like
 from scipy.sparse import csgraph, csr_array
 
-from course_lib.samplers._common import Result, Seed, blocks, compiled, count, fits_in_memory
+from course_lib.samplers._common import (
+    Result,
+    Seed,
+    blocks,
+    compiled,
+    count,
+    each,
+    fits_in_memory,
+    probabilities,
+)
 
 ROUNDING = 1e-6
 ENOUGH = 10  # successes, and as many failures, before √(p(1 - p)/n) can be trusted
@@ -52,9 +61,8 @@ def _log_stationary(T: np.ndarray) -> np.ndarray:
     # In this order each state has an arrow to an earlier one, so nothing is divided by 0.
     order, _ = csgraph.breadth_first_order(csr_array(T.T > 0), 0)
     T, log_pi = T[np.ix_(order, order)], np.zeros(len(T))
-    for block in blocks(len(T) - 1, "states"):
-        for k in range(len(T) - 1, 0, -1)[block]:
-            _bypass(T, k)
+    for removed in each(len(T) - 1, "states"):
+        _bypass(T, len(T) - 1 - removed)
     with np.errstate(divide="ignore"):
         for k in range(1, len(T)):  # among states 0..k, what flows into k equals what flows out
             inflow = np.logaddexp.reduce(log_pi[:k] + np.log(T[:k, k]))
@@ -142,9 +150,8 @@ class MarkovChain(Result):
         fits_in_memory("Keeping every p_t", (steps + 1) * len(self._T), "Take fewer steps.")
         p = np.empty((steps + 1, len(self._T)))
         p[0] = _starting_distribution(start, self._states)
-        for block in blocks(steps, "steps"):
-            for t in range(block.start, block.stop):
-                p[t + 1] = p[t] @ self._T
+        for t in each(steps, "steps"):
+            p[t + 1] = p[t] @ self._T
         return pd.DataFrame(p, columns=self._states, copy=False).rename_axis("t")
 
     def simulate(self, n: int, *, start: Hashable = None, rng: Seed = None) -> pd.Series:
@@ -207,8 +214,10 @@ class MarkovChain(Result):
     @property
     def stationary(self) -> pd.DataFrame:
         """One row π per closed class. Every stationary distribution is a mixture of the rows."""
-        rows = [np.exp(self._log_pi) * (self._class == self._class[c[0]]) for c in self._closed]
-        return pd.DataFrame(np.array(rows), columns=self._states).rename_axis("closed class")
+        rows = np.zeros((len(self._closed), len(self._T)))
+        for row, members in zip(rows, self._closed, strict=True):
+            row[members] = np.exp(self._log_pi[members])
+        return pd.DataFrame(rows, columns=self._states).rename_axis("closed class")
 
     @property
     def flows(self) -> pd.DataFrame:
@@ -237,7 +246,8 @@ class MarkovChain(Result):
             values = np.linalg.eigvalsh(np.sqrt(self._T) * np.sqrt(self._T.T))
         else:
             values = np.linalg.eigvals(self._T)
-        return float(np.sort([0, *np.abs(values)])[-2].clip(max=1))
+        moduli = np.sort(np.abs(values))
+        return min(float(moduli[-2]), 1.0) if len(moduli) > 1 else 0.0
 
     def headline(self) -> str:
         return f"A Markov chain on the states {reprlib.repr(self.states)}.{self._fitted}"
@@ -309,17 +319,11 @@ def _transition_matrix(matrix: Any, states: Iterable | None) -> tuple[np.ndarray
     index = _names(range(len(T)) if states is None else states)
     if len(index) != len(T):
         raise ValueError(f"T has {len(T)} rows, but {len(index)} states are named.")
-    names, sums = index.tolist(), T.sum(axis=1)
-    if not (T >= 0).all():
-        i, j = np.argwhere(~(T >= 0))[0]
-        cure = "Write a probability, or 0 for a step that cannot happen."
-        raise ValueError(f"Row {names[i]!r}, column {names[j]!r} holds {T[i, j]:g}. {cure}")
-    if (wrong := np.flatnonzero(abs(sums - 1) > ROUNDING)).size:
-        cure = "If the entries are counts or rounded, divide each row by its sum."
-        if np.allclose(T.sum(axis=0), 1, rtol=0, atol=ROUNDING):
-            cure = "The columns do sum to 1, so the matrix looks transposed: pass its transpose."
-        raise ValueError(f"Row {names[wrong[0]]!r} sums to {sums[wrong[0]]:.7g}, not 1. {cure}")
-    return np.ascontiguousarray(T / sums[:, None]), index
+    cure = "If the entries are counts or rounded, divide each row by its sum."
+    if np.allclose(T.sum(axis=0), 1, rtol=0, atol=ROUNDING):
+        cure = "The columns do sum to 1, so the matrix looks transposed: pass its transpose."
+    T = probabilities(T, lambda i: f"Row {index.tolist()[i]!r}", cure)
+    return np.ascontiguousarray(T), index
 
 
 def _labelled(table: pd.DataFrame, states: Iterable | None) -> tuple[pd.DataFrame, Iterable | None]:
@@ -348,8 +352,6 @@ def _names(states: Iterable) -> pd.Index:
     if isinstance(states, Set):
         raise ValueError("states must be a list, in the order of the rows: a set has no order.")
     index = pd.Index(list(states), tupleize_cols=False)
-    if index.hasnans:
-        raise ValueError("A state has a missing name. Give every state one.")
     if twice := index[index.duplicated()].tolist():
         raise ValueError(f"The state {twice[0]!r} is named twice. Give each state its own name.")
     cure = "Merge rare states, or put measurements into bins with pandas.cut."
@@ -390,9 +392,8 @@ def _starting_distribution(start: Any, states: pd.Index) -> np.ndarray:
         for state, probability in start.items():
             p[_position(state, states)] += probability
     else:
-        p = np.asarray(start)
-    are_weights = p.shape == states.shape and p.dtype.kind in "iuf" and (p >= 0).all()
-    if not (are_weights and abs(p.sum() - 1) <= ROUNDING):
-        wanted = f"a state, or {len(states)} probabilities that sum to 1"
-        raise ValueError(f"start must be {wanted}, not {reprlib.repr(start)}.")
-    return p / p.sum()
+        p = np.asarray(start, dtype=float)
+    cure = f"start must be a state, or {len(states)} probabilities that sum to 1."
+    if p.shape != states.shape:
+        raise ValueError(cure)
+    return probabilities(p, lambda: "start", cure)

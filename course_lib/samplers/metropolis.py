@@ -31,7 +31,9 @@ from course_lib.samplers._common import (
     count,
     fits_in_memory,
     log_function,
+    positions,
     positive,
+    probabilities,
     withhold,
 )
 
@@ -229,9 +231,9 @@ class Chains(Result):
         values = self.draws.reshape(len(draw), -1)
         unnamed = ["z"] if self.draws.ndim == 2 else [f"z[{i}]" for i in range(values.shape[1])]
         table = pd.DataFrame(values, columns=unnamed if self.names is None else self.names)
-        if not {"chain", "draw"}.isdisjoint(table.columns):
-            raise ValueError("The table needs the names 'chain' and 'draw'. Rename them in start.")
-        return pd.concat([pd.DataFrame({"chain": chain, "draw": draw}), table], axis=1)
+        table.insert(0, "chain", chain)
+        table.insert(1, "draw", draw)
+        return table
 
 
 # Checks
@@ -243,10 +245,7 @@ def _starting_points(start: Any, starts: Any, chains: int | None) -> tuple[np.nd
         raise ValueError("Give either start, one point, or starts, a point for each chain.")
     if starts is None:
         starts = [start] * count("chains", 1 if chains is None else chains)
-    try:
-        points = np.array(starts, dtype=float, order="C")
-    except (TypeError, ValueError) as error:
-        raise ValueError(f"Each start must be a number, or a vector of one size: {error}") from None
+    points = np.array(starts, dtype=float, order="C")
     if points.ndim not in (1, 2) or points.size == 0 or not np.isfinite(points).all():
         raise ValueError("Each chain's start must be one finite number or one flat vector of them.")
     if chains not in (None, 1, len(points)):
@@ -267,12 +266,10 @@ def _checked_density(log_density: Any, points: np.ndarray) -> LogDensity:
         try:
             with np.errstate(all="ignore"):
                 value = np.asarray(log_density(copy))
-        except (ArithmeticError, ValueError) as error:
-            raise ValueError(f"log_density raised {error!r} at the start, {point}.") from error
-        except IndexError as error:
+        except (ArithmeticError, IndexError, ValueError) as error:
             raise ValueError(
-                f"log_density asked for a coordinate that the start, {point}, lacks. A point "
-                "is a number or a plain array: index it by position, as in z[0]."
+                f"log_density raised {error!r} at the start, {point}. It is given a number or a "
+                "plain array, shaped like the start. Index an array by position, as in z[0]."
             ) from error
         if value.size != 1 or value.dtype.kind not in "iuf":
             raise ValueError(
@@ -320,11 +317,12 @@ def _checked_proposal(proposal: Proposal) -> Proposal:
 def _checked_states(target: Any, proposal: Any) -> tuple[np.ndarray, np.ndarray]:
     """p and q as arrays. Labels, where the proposal has them, are put in the order of its rows."""
     q = np.asarray(proposal, dtype=float)
-    if q.ndim != 2 or len(q) != q.shape[1] or (q < 0).any() or not np.allclose(q.sum(axis=1), 1):
-        raise ValueError("The proposal must be a square matrix whose rows are probabilities.")
+    if q.ndim != 2 or len(q) != q.shape[1]:
+        raise ValueError(f"The proposal must be a square matrix, not of shape {q.shape}.")
+    cure = "proposal[i, j] is the probability of proposing j from i."
+    q = probabilities(q, lambda i: f"Row {i} of the proposal", cure, rounding=1e-5)
     if isinstance(proposal, pd.DataFrame):
-        positions = pd.Series(range(len(q)), proposal.columns)
-        q = q[:, by_name("The proposal's list of columns", positions, proposal.index)]
+        q = q[:, positions("The proposal's list of columns", proposal.columns, proposal.index)]
         target = by_name("target", target, proposal.index)
     elif isinstance(target, pd.Series) and set(target.index) == set(range(len(q))):
         target = target.sort_index()  # the states of a plain matrix are 0, 1, 2, ...

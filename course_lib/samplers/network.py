@@ -17,7 +17,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import softmax
 
-from course_lib.samplers._common import by_name, fits_in_memory
+from course_lib.samplers._common import fits_in_memory, positions, probabilities
 
 Node = Hashable
 Assignment = Mapping[Any, Any]  # node -> state
@@ -149,8 +149,7 @@ class BayesNet:
 
     def encode(self, assignment: Assignment | None) -> dict[Node, int]:
         """Turn {node: state} into {node: code}, matching states by name."""
-        if assignment is None:
-            return {}
+        assignment = {} if assignment is None else assignment
         if not isinstance(assignment, Mapping | pd.Series):
             raise ValueError(f"Give states as a dict, {{node: state}}, not {assignment!r}.")
         for node, state in assignment.items():
@@ -238,6 +237,7 @@ class Arrays(NamedTuple):
 
 
 def _end_to_end(parts: list, dtype: type) -> tuple[np.ndarray, np.ndarray]:
+    """The parts joined into one array, and the place at which each begins."""
     starts = np.cumsum([0, *map(len, parts)], dtype=np.uint32)
     return np.concatenate(parts).astype(dtype), starts
 
@@ -299,19 +299,13 @@ def _checked_table(net: BayesNet, node: Node, given: Any) -> np.ndarray:
         raise ValueError(f"{wanted}. It is ragged, or holds something else.") from None
     if table.shape != shape:
         raise ValueError(f"{wanted}, but its shape is {table.shape}.")
-    if not np.all(table >= 0):
-        raise ValueError(f"{name} holds a negative or missing probability.")
-    sums = table.sum(axis=-1)
-    wrong = np.abs(sums - 1) > 1e-5
-    if wrong.any():
-        first = np.unravel_index(wrong.argmax(), sums.shape)
-        row = [f"{k}={net.states[k][i]!r}" for k, i in zip(axes[:-1], first, strict=True)]
-        condition = f" given {', '.join(row)}" if row else ""
-        raise ValueError(
-            f"The probabilities of node {node!r}{condition} sum to {sums[first]:.7g}, not 1. "
-            f"Each innermost list runs over the node's own states: {_listed(net.states[node])}."
-        )
-    table /= sums[..., None]
+
+    def row_name(*codes: int) -> str:
+        states = [f"{k}={net.states[k][i]!r}" for k, i in zip(axes[:-1], codes, strict=True)]
+        return f"{name} given {', '.join(states)}" if states else name
+
+    cure = f"Each innermost list runs over the node's own states: {_listed(net.states[node])}."
+    table = probabilities(table, row_name, cure, rounding=1e-5)
     table.flags.writeable = False  # an edit would leave log_tables behind
     return table
 
@@ -335,9 +329,7 @@ def _in_order(net: BayesNet, node: Node, table: Any, axes: list[Node]) -> Any:
     else:
         labels = table.index.get_level_values(level)
         parts = [table.iloc[i] for i in range(len(table))]
-    order = by_name(name, pd.Series(range(len(parts)), labels), net.states[axis])
-    if order.hasnans:  # pandas does not find True and False among the numbers 0 and 1
-        raise ValueError(f"{name} must be labelled {_listed(net.states[axis])}, or be a list.")
+    order = positions(name, labels, net.states[axis])
     return [_in_order(net, node, parts[i], rest) if rest else parts[i] for i in order]
 
 

@@ -1,7 +1,6 @@
 """The compiled sweep and `fit`, against enumeration, with wrong sweeps as controls."""
 
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -169,7 +168,6 @@ def test_by_default_draws_come_from_the_second_half(sweeps, kept):
     ("arguments", "message"),
     [
         ({"corpus": ["a b", "c d"]}, "must be a Corpus, not a list"),
-        ({"corpus": replace(TINY, words=TINY.words[:0])}, "has no tokens"),
         ({"k": 10**8}, "Use fewer topics"),
         ({"k": 0}, "k must be at least 1"),
         ({"k": 2.5}, "k must be a whole number"),

@@ -154,7 +154,7 @@ def test_a_text_with_no_known_word_gets_the_prior_mean_and_is_named():
 
 @pytest.mark.parametrize(
     ("texts", "message"),
-    [("a b", "one entry per document"), (TINY, "texts themselves"), (["a b"], "lists of tokens")],
+    [("a b", "one entry per document"), (["a b"], "lists of tokens")],
 )
 def test_transform_refuses_what_it_cannot_tokenise(texts, message):
     with pytest.raises(TypeError, match=message):
@@ -166,8 +166,6 @@ def test_perplexity_refuses_a_corpus_that_is_not_the_other_part():
     for other in (Corpus.from_tokens([["a"], ["b"], ["e"]]), Corpus.from_tokens([[*"abcd"]]), "a"):
         with pytest.raises(ValueError, match=r"corpus.split\(\)"):
             model.perplexity(other)
-    with pytest.raises(ValueError, match="held_out has no tokens"):
-        model.perplexity(replace(TINY, words=TINY.words[:0]))
 
 
 def test_topics_are_matched_by_word_and_for_the_best_total():

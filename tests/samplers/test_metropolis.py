@@ -283,7 +283,7 @@ def test_the_table_has_a_row_per_draw(start, names):
 
 
 def test_a_coordinate_cannot_hide_a_column_of_the_table():
-    with pytest.raises(ValueError, match="Rename"):
+    with pytest.raises(ValueError, match="draw, already exists"):
         sample(lambda z: -z @ z, pd.Series({"win": 0, "draw": 0}), 30, rng=0).table()
 
 

@@ -17,7 +17,7 @@ import pandas as pd
 from numpy.random import Generator
 from scipy.special import gammaln, logsumexp, multigammaln
 
-from course_lib.samplers._common import Seed, blocks, by_name, count, fits_in_memory, positive
+from course_lib.samplers._common import Seed, by_name, count, each, fits_in_memory, positive
 from course_lib.samplers.gmm import steps
 from course_lib.samplers.gmm.results import (
     SMALLEST_SD,
@@ -71,7 +71,7 @@ def em(
         start = _best_fit(points, prior, STARTS, rng, lambda fit: fit.history[-1]).path[0]
     else:
         start = _read_start(start, points)
-    return _climb(points, start, prior, _with_progress(iterations + 1, "iterations"), tolerance)
+    return _climb(points, start, prior, each(iterations + 1, "iterations"), tolerance)
 
 
 def gibbs(
@@ -102,9 +102,10 @@ def gibbs(
     runs = [steps.gibbs_sweeps(points.x, s, prior, rng, points.rounding) for s in starts]
     for run in runs:
         next(run)  # the start is not a draw
-    shapes = [starts[0].weights.shape, starts[0].means.shape, starts[0].covariances.shape, ()]
-    weights, means, covariances, log_likelihood = (np.empty((chains * sweeps, *s)) for s in shapes)
-    for done in _with_progress(burn_in + sweeps, "sweeps"):
+    total, k, d = chains * sweeps, points.k, len(points.columns)
+    weights, means = np.empty((total, k)), np.empty((total, k, d))
+    covariances, log_likelihood = np.empty((total, k, d, d)), np.empty(total)
+    for done in each(burn_in + sweeps, "sweeps"):
         for chain, run in enumerate(runs):
             t = chain * sweeps + max(0, done - burn_in)  # the first draw overwrites the burn-in
             state, log_likelihood[t] = next(run)
@@ -208,7 +209,7 @@ def _best_fit(
     points: Points, prior: Prior | None, number: int, rng: Generator, height: Callable[[Fit], float]
 ) -> Fit:
     """The highest of several rough fits. A collapsed fit is high, but it means little."""
-    starts, tries = _random_starts(points, points.x, rng), _with_progress(number, "starts")
+    starts, tries = _random_starts(points, points.x, rng), each(number, "starts")
     fits = (_climb(points, next(starts), prior, range(200), tolerance=1e-5) for _ in tries)
     best = next(fits)
     for fit in fits:
@@ -239,11 +240,6 @@ def _climb(
         converged=bool(converged),
         points=points,
     )
-
-
-def _with_progress(total: int, unit: str) -> Iterator[int]:
-    for block in blocks(total, unit):
-        yield from range(block.start, block.stop)
 
 
 # Checks
@@ -293,8 +289,6 @@ def _spread(column: np.ndarray, k: int) -> float:
 def _read_prior(prior: Prior | None, points: Points) -> Prior:
     if prior is None:
         return _pilot_prior(points)
-    if not isinstance(prior, Prior):
-        raise ValueError("prior must be a gmm.Prior, such as gmm.default_prior(x, k).")
     d, nu = len(points.columns), float(positive("The prior's nu", prior.nu))
     if nu <= d - 1:
         raise ValueError(f"The prior's nu must be above {d - 1} for {d} columns, not {nu:g}.")
@@ -307,7 +301,7 @@ def _read_prior(prior: Prior | None, points: Points) -> Prior:
         _array("The prior's mean", mean, (d,), prior.columns, points),
         float(positive("The prior's kappa", prior.kappa)),
         nu,
-        _array("The prior's psi", psi, (d, d), prior.columns, points, covariance=True),
+        _covariance("The prior's psi", psi, (d, d), prior.columns, points),
         columns=points.columns,
     )
 
@@ -320,25 +314,15 @@ def _read_start(start: Any, points: Points) -> Mixture:
     weights = np.asarray(start.weights, dtype=float)
     if weights.shape != (k,) or not (weights.min() >= 0 and 0 < weights.sum() < np.inf):
         raise ValueError(f"The start's weights must be {k} probabilities, not {weights}.")
-    names = start.columns
     return Mixture(
         weights / weights.sum(),
-        _array("The start's means", start.means, (k, d), names, points),
-        _array(
-            "The start's covariances", start.covariances, (k, d, d), names, points, covariance=True
-        ),
+        _array("The start's means", start.means, (k, d), start.columns, points),
+        _covariance("The start's covariances", start.covariances, (k, d, d), start.columns, points),
     )
 
 
-def _array(
-    name: str,
-    value: Any,
-    shape: tuple[int, ...],
-    names: pd.Index | None,
-    points: Points,
-    covariance: bool = False,
-) -> np.ndarray:
-    """Finite numbers of this shape, with their columns in the order of the points' columns."""
+def _array(name: str, value: Any, shape: tuple, names: Any, points: Points) -> np.ndarray:
+    """Finite numbers of this shape, with their columns put in the order of the points' columns."""
     if isinstance(value, pd.Series) and len(value) == shape[-1]:  # otherwise it is k means in 1-D
         value, names = by_name(name, value, points.columns), None
     elif isinstance(value, pd.DataFrame):
@@ -349,10 +333,14 @@ def _array(
     if numbers.dtype.kind not in "iuf" or not np.isfinite(numbers).all():
         raise ValueError(f"{name} must hold only finite numbers.")
     order = column_order(name, names, points.columns)
-    numbers = numbers.reshape(shape).astype(float).take(order, axis=-1)
-    if not covariance:
-        return numbers
-    numbers = numbers.take(order, axis=-2)
+    return numbers.reshape(shape).astype(float).take(order, axis=-1)
+
+
+def _covariance(name: str, value: Any, shape: tuple, names: Any, points: Points) -> np.ndarray:
+    """An `_array` that is symmetric and positive definite, with its rows put in order too."""
+    names = value.columns if isinstance(value, pd.DataFrame) else names
+    numbers = _array(name, value, shape, names, points)
+    numbers = numbers.take(column_order(name, names, points.columns), axis=-2)
     sd = np.sqrt(np.abs(numbers.diagonal(axis1=-2, axis2=-1)) + steps.TINY)
     correlations = numbers / sd[..., None] / sd[..., None, :]
     symmetric = np.allclose(correlations, correlations.mT)

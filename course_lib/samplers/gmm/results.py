@@ -57,8 +57,12 @@ class Clustering(Result):
     def responsibilities(self) -> pd.DataFrame:
         """P(z_i = k | x) for each row of the data, averaged over the relabelled sweeps if any."""
         x, rounding = self.points.x, self.points.rounding
-        total = sum(steps.responsibilities(x, s, rounding)[0].sum(axis=1) for s in self._stacks(x))
-        return _aligned(np.divide(total, len(np.atleast_2d(self.weights))), self.points.complete)
+        total = np.zeros((len(x), self.points.k))
+        for stack in self._stacks(x):
+            r, _ = steps.responsibilities(x, stack, rounding)
+            total += r.sum(axis=1)
+        sweeps = len(np.atleast_2d(self.weights))
+        return _aligned(total / sweeps, self.points.complete)
 
     @property
     def labels(self) -> pd.Series:

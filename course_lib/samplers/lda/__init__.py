@@ -21,7 +21,7 @@ from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 
 from course_lib.data import Corpus
-from course_lib.samplers._common import Result, Seed, blocks, coassignment, count, fits_in_memory
+from course_lib.samplers._common import Result, Seed, coassignment, count, each, fits_in_memory
 from course_lib.samplers.lda.model import (
     Posterior,
     checked_model,
@@ -147,8 +147,8 @@ class Fit(Result):
         docs, words = token_documents(held_out), held_out.words
         draws = self.draws[self.kept >= self.kept[-1] / 2]
         p = np.zeros(held_out.n_tokens)
-        for block in blocks(len(draws), "draws", most=1):
-            n_dk, n_kv, _ = count_tables(self.corpus, draws[block.start], self.k)
+        for s in each(len(draws), "draws"):
+            n_dk, n_kv, _ = count_tables(self.corpus, draws[s], self.k)
             theta, phi = posterior_mean(n_dk, self.alpha), posterior_mean(n_kv, self.beta)
             for k in range(self.k):
                 p += theta[docs, k] * phi[k, words]
@@ -166,11 +166,10 @@ class Fit(Result):
         z = rng.integers(self.k, size=new.n_tokens)
         n_dk, _, _ = count_tables(new, z, self.k)
         burn_in, total = sweeps // 5, np.zeros(n_dk.shape)
-        for block in blocks(sweeps, "sweeps"):
-            for s in range(block.start, block.stop):
-                sweep_given_phi(docs, new.words, z, rng.random(len(z)), n_dk, phi_vk, self.alpha)
-                if s >= burn_in:
-                    total += n_dk
+        for s in each(sweeps, "sweeps"):
+            sweep_given_phi(docs, new.words, z, rng.random(len(z)), n_dk, phi_vk, self.alpha)
+            if s >= burn_in:
+                total += n_dk
         theta = posterior_mean(total / (sweeps - burn_in), self.alpha)
         return pd.DataFrame(theta, new.index, self._topics)
 
@@ -228,13 +227,9 @@ def _check_held_out(held_out: Corpus, training: Corpus) -> None:
             "held_out must be a Corpus with the documents and vocabulary that were fitted. "
             "Make both parts with `training, held_out = corpus.split()`, and fit the first."
         )
-    if held_out.n_tokens == 0:
-        raise ValueError("held_out has no tokens. Hold out a larger fraction in corpus.split.")
 
 
 def _encoded(texts: Iterable, training: Corpus) -> Corpus:
-    if isinstance(texts, Corpus):
-        raise TypeError("Pass the texts themselves, not a Corpus: the model tokenises them.")
     new = training.encode(texts)
     empty = new.index[np.diff(new.offsets) == 0]
     if len(empty):

@@ -17,11 +17,11 @@ from scipy.special import gammaln, logsumexp
 from course_lib.data import Corpus
 from course_lib.samplers._common import (
     Result,
-    blocks,
     by_name,
     coassignment,
     compiled,
     count,
+    each,
     fits_in_memory,
     positive,
 )
@@ -115,10 +115,9 @@ def exact(corpus: Corpus, k: int, alpha: ArrayLike = 0.1, beta: ArrayLike = 0.01
         )
     assignments = np.indices((k,) * n, dtype=np.int32).reshape(n, -1).T
     scores = np.empty(len(assignments))
-    for block in blocks(len(assignments), "assignments"):
-        for s in range(block.start, block.stop):
-            n_dk, n_kv, _ = count_tables(corpus, assignments[s], k)
-            scores[s] = log_joint(n_dk, n_kv, alpha, beta)
+    for s in each(len(assignments), "assignments"):
+        n_dk, n_kv, _ = count_tables(corpus, assignments[s], k)
+        scores[s] = log_joint(n_dk, n_kv, alpha, beta)
     log_evidence = float(logsumexp(scores))
     return Posterior(assignments, np.exp(scores - log_evidence), log_evidence)
 
@@ -168,8 +167,6 @@ def checked_model(
 ) -> tuple[int, Array, Array]:
     """Refuse a model that cannot be fitted; otherwise return K, and both priors as vectors."""
     k = checked_topics(corpus, k)
-    if corpus.n_tokens == 0:
-        raise ValueError("The corpus has no tokens. Give it at least one document with a word.")
     alpha = positive("alpha", alpha, k)
     beta = positive("beta", by_name("beta", beta, corpus.vocabulary), len(corpus.vocabulary))
     if min(alpha.min(), beta.min()) < 1e-12 or max(alpha.max(), beta.max()) > 1e12:

@@ -15,7 +15,7 @@ import numpy as np
 from numpy import ndarray as Array
 
 from course_lib.data import Corpus
-from course_lib.samplers._common import blocks, compiled
+from course_lib.samplers._common import compiled, each
 from course_lib.samplers.lda.model import count_tables, log_joint, token_documents
 
 # The algorithm
@@ -142,9 +142,8 @@ def run_chain(
     draws = np.empty((len(kept), len(z)), np.min_scalar_type(-K))
     draws[0] = z  # overwritten unless sweep 0 is kept
     changes = np.empty(sweeps)  # scoring each state afresh would cost more than the sweep
-    for block in blocks(sweeps, "sweeps"):
-        for s in range(block.start, block.stop):
-            changes[s] = sweep(docs, words, z, rng.random(len(z)), *tables, alpha, beta)
-            if s + 1 in row_of:
-                draws[row_of[s + 1]] = z
+    for s in each(sweeps, "sweeps"):
+        changes[s] = sweep(docs, words, z, rng.random(len(z)), *tables, alpha, beta)
+        if s + 1 in row_of:
+            draws[row_of[s + 1]] = z
     return draws, start + changes.cumsum()

@@ -67,6 +67,12 @@ def withhold(table: pd.DataFrame, reasons: Sequence[str]) -> pd.DataFrame:
     return table.assign(std_error=table["std_error"].where(trusted), note=list(reasons))
 
 
+def tidy(draws: np.ndarray, names: Collection) -> pd.DataFrame:
+    """Draws of shape (chain, draw, dim) as a table: chain, draw, and a column for each name."""
+    rows = pd.MultiIndex.from_product(map(range, draws.shape[:2]), names=["chain", "draw"])
+    return pd.DataFrame(np.concatenate(draws), rows, names).reset_index()
+
+
 def coassignment(draws: ArrayLike, weights: np.ndarray | None = None) -> np.ndarray:
     """How often items i and j share a label, shape (N, N), among draws of shape (draw, N)."""
     z = np.atleast_2d(draws)

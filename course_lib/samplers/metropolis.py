@@ -34,6 +34,7 @@ from course_lib.samplers._common import (
     positions,
     positive,
     probabilities,
+    tidy,
     withhold,
 )
 
@@ -227,13 +228,9 @@ class Chains(Result):
 
     def table(self) -> pd.DataFrame:
         """A row per draw, with the columns chain, draw, and one for each coordinate."""
-        chain, draw = np.indices(self.log_r.shape).reshape(2, -1)
-        values = self.draws.reshape(len(draw), -1)
-        unnamed = ["z"] if self.draws.ndim == 2 else [f"z[{i}]" for i in range(values.shape[1])]
-        table = pd.DataFrame(values, columns=unnamed if self.names is None else self.names)
-        table.insert(0, "chain", chain)
-        table.insert(1, "draw", draw)
-        return table
+        draws = np.atleast_3d(self.draws)
+        unnamed = ["z"] if self.draws.ndim == 2 else [f"z[{i}]" for i in range(draws.shape[2])]
+        return tidy(draws, unnamed if self.names is None else self.names)
 
 
 # Checks

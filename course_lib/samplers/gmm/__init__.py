@@ -7,9 +7,8 @@ There are n points in d dimensions. The formulas are in `steps`; this file start
 """
 
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import replace
-from itertools import cycle, islice
 from typing import Any
 
 import numpy as np
@@ -117,14 +116,15 @@ def gibbs(
 def exact(x: Any, k: int, prior: Prior | None = None) -> Exact:
     """Enumerate p(z | x) ∝ p(z) ∏_k p(the points of component k), with π, μ, Σ integrated out."""
     points = _read_points(x, k)
-    k, (n, d) = points.k, points.x.shape
+    k = points.k
+    n, d = points.x.shape
     numbers: Any = 4 * (n + d * d) * max(k, 2) ** n if n < 200 else math.inf
     fits_in_memory(f"Listing {k}^{n} assignments", numbers, "Use fewer points, or gmm.gibbs.")
     prior = _read_prior(prior, points)
 
     # A component holds one of 2^n subsets of the points: subset s has point i if its bit i is set.
     bits = 2 ** np.arange(n)
-    members = bits[:, None] & np.arange(2**n) > 0
+    members = (bits[:, None] & np.arange(2**n)) > 0
     size, x_bar, S = steps.statistics(points.x, members, points.rounding)
     _, _, kappa, nu, psi = steps.posterior(replace(prior, alpha=0), size, x_bar, S)
     log_det = np.linalg.slogdet(psi).logabsdet
@@ -155,11 +155,12 @@ def default_prior(x: Any, k: int) -> Prior:
 def _pilot_prior(points: Points) -> Prior:
     # A Ψ0 of the wrong shape penalises every occupied component, and with many columns that is
     # enough to merge real clusters. So the shape is learnt from the data.
-    (n, d), rng = points.x.shape, np.random.default_rng(0)  # every run gets the same target
+    n, d = points.x.shape
+    rng = np.random.default_rng(0)  # every run gets the same target
     rows = rng.choice(n, min(n, max(PILOT_ROWS, 10 * points.k * d)), replace=False)
     pilot = replace(points, x=np.asfortranarray(points.x[rows]), complete=pd.Series(True, rows))
     prior = _upright(points)
-    starts = list(islice(_random_starts(points, pilot.x, rng), STARTS))
+    starts = [_random_start(pilot, prior, rng) for _ in range(STARTS)]
     unit, eye = np.outer(points.spread, points.spread), np.eye(d)
     for _ in range(2):  # the first round's fit is still bent towards upright clusters
         fits = [_climb(pilot, start, prior, range(PILOT_ITERATIONS + 1), 0) for start in starts]
@@ -181,19 +182,15 @@ def _upright(points: Points) -> Prior:
     return Prior(1.0, middle, float(reach**-2), d + 2.0, psi, columns=points.columns)
 
 
-def _random_starts(points: Points, x: np.ndarray, rng: Generator) -> Iterator[Mixture]:
-    """Group x (all or some of the points) round k-means++ centres, and start from the groups."""
+def _random_start(points: Points, upright: Prior, rng: Generator) -> Mixture:
+    """Group the points round k-means++ centres, and start from those groups."""
     from sklearn.cluster import kmeans_plusplus  # slow to import, so only when needed
 
-    prior = _upright(points)
-    # Two kinds of start fail on different data: careful ones in units of a cluster's width, and
-    # more scattered ones in units of the whole column's.
-    for unit, trials in cycle([(points.spread, None), (points.x.std(axis=0), 1)]):
-        scaled, seed = (x - prior.mean) / unit, int(rng.integers(2**32))
-        centres, _ = kmeans_plusplus(scaled, points.k, random_state=seed, n_local_trials=trials)
-        z = np.argmin([((scaled - centre) ** 2).sum(axis=1) for centre in centres], axis=0)
-        n, x_bar, S = steps.statistics(x, steps.one_hot(z, points.k), points.rounding)
-        yield steps.mode(steps.posterior(prior, n, x_bar, S))
+    scaled = (points.x - upright.mean) / points.spread
+    centres, _ = kmeans_plusplus(scaled, points.k, random_state=int(rng.integers(2**32)))
+    z = np.argmin([((scaled - centre) ** 2).sum(axis=1) for centre in centres], axis=0)
+    n, x_bar, S = steps.statistics(points.x, steps.one_hot(z, points.k), points.rounding)
+    return steps.mode(steps.posterior(upright, n, x_bar, S))
 
 
 def _chain_start(points: Points, prior: Prior, chains: int, rng: Generator) -> Mixture:
@@ -209,12 +206,14 @@ def _best_fit(
     points: Points, prior: Prior | None, number: int, rng: Generator, height: Callable[[Fit], float]
 ) -> Fit:
     """The highest of several rough fits. A collapsed fit is high, but it means little."""
-    starts, tries = _random_starts(points, points.x, rng), each(number, "starts")
-    fits = (_climb(points, next(starts), prior, range(200), tolerance=1e-5) for _ in tries)
+    upright = _upright(points)
+    starts = (_random_start(points, upright, rng) for _ in each(number, "starts"))
+    fits = (_climb(points, start, prior, range(200), tolerance=1e-5) for start in starts)
     best = next(fits)
     for fit in fits:
-        # Near ties go to the first, so that rounding errors cannot decide.
-        if (-len(fit.collapsed), height(fit) - 1e-3) > (-len(best.collapsed), height(best)):
+        higher = height(fit) > height(best) + 1e-3  # so that rounding errors cannot decide a tie
+        more_collapsed = len(fit.collapsed) - len(best.collapsed)
+        if more_collapsed < 0 or (more_collapsed == 0 and higher):
             best = fit
     return best
 

@@ -14,7 +14,7 @@ from scipy.optimize import linear_sum_assignment
 from scipy.special import logsumexp, softmax
 
 from course_lib.samplers import diagnostics
-from course_lib.samplers._common import Result, blocks, coassignment, fits_in_memory
+from course_lib.samplers._common import Result, blocks, coassignment, fits_in_memory, tidy
 from course_lib.samplers.gmm import steps
 from course_lib.samplers.gmm.steps import Mixture, Prior
 
@@ -165,12 +165,15 @@ class Draws(Clustering):
         Points are simulated from each component of that sweep. The numbering chosen is the one
         that gives most of them back to their own component.
         """
-        pivot, (k, d) = self.mixture(int(self.log_likelihood.argmax())), self.means.shape[1:]
+        k, d = self.means.shape[1:]
+        pivot = self.mixture(int(self.log_likelihood.argmax()))
         noise = np.random.default_rng(0).standard_normal((20, d))
-        probes = pivot.means[:, None] + np.r_[noise, -noise] @ steps.cholesky(pivot.covariances).mT
+        noise = np.vstack([noise, -noise])
+        simulated = pivot.means[:, None] + noise @ steps.cholesky(pivot.covariances).mT
         order = []
-        for r in self._each_responsibility(probes.reshape(-1, d)):
-            claimed = r.reshape(k, 40, -1, k).mean(axis=1) * pivot.weights[:, None, None]
+        for r in self._each_responsibility(simulated.reshape(-1, d)):
+            # claimed[j, sweep, k]: how much of the pivot's component j goes to component k
+            claimed = r.reshape(k, len(noise), -1, k).mean(axis=1) * pivot.weights[:, None, None]
             order += [linear_sum_assignment(-table)[1] for table in claimed.swapaxes(0, 1)]
         at = np.arange(len(order))[:, None], np.array(order)
         return replace(
@@ -199,10 +202,8 @@ class Draws(Clustering):
 
     def table(self) -> pd.DataFrame:
         """A row per sweep: its chain, its draw, and each relabelled weight and mean."""
-        values = self._by_chain()
-        rows = pd.MultiIndex.from_product(map(range, values.shape[:2]), names=["chain", "draw"])
         names = [f"{name}[{k}]" for k in range(self.points.k) for name in self._parameters()]
-        return pd.DataFrame(np.concatenate(values), rows, names).reset_index()
+        return tidy(self._by_chain(), names)
 
     def headline(self) -> str:
         chains = f"{self.chains} chains of " if self.chains > 1 else ""

@@ -17,7 +17,7 @@ import numpy as np
 import pandas as pd
 
 from course_lib.data.files import decode, sheet_as_csv
-from course_lib.data.numerals import GAPS, MARKS, is_number
+from course_lib.data.numerals import GAPS, MARKS, is_number, mostly_numbers
 
 ONE_COLUMN = "\x1f"  # a separator that no file uses
 YEAR = re.compile(r"(19|20)\d\d([.,]?[01]?\d)?")  # with a month or quarter, as in 2023.01
@@ -103,7 +103,7 @@ def _find_top(head: Rows, header: bool | None) -> tuple[int, bool]:
     enough = max(min(usual, 2), usual / 2)
     # pandas saves a Series under an empty cell and one name.
     top = next(n for n, row in head.items() if filled[n] >= enough or len(row) == 2 and not row[0])
-    if header or header is None and _holds_names(head, top):
+    if header or (header is None and _holds_names(head, top)):
         return top, True
     while len(head.get(top - 1, [])) >= len(head[top]):  # with no names, these are rows with gaps
         top -= 1
@@ -117,10 +117,8 @@ def _holds_names(head: Rows, line: int) -> bool:
         return True
     columns = [set(cells) - GAPS - MARKS for cells in zip_longest(*below, fillvalue="")]
     pairs = list(zip(top, columns, strict=False))
-    numeric = [
-        (name, cells) for name, cells in pairs if 2 * sum(map(is_number, cells)) > len(cells)
-    ]
-    numeric = [(name, cells) for name, cells in numeric if name not in GAPS | MARKS]
+    filled = [(name, cells) for name, cells in pairs if name not in GAPS | MARKS]
+    numeric = [(name, cells) for name, cells in filled if mostly_numbers(cells)]
     names = [name for name, _ in numeric]
     if not names:
         return not (pairs and all(name in cells for name, cells in pairs))
@@ -131,7 +129,7 @@ def _holds_names(head: Rows, line: int) -> bool:
     years = all(map(YEAR.fullmatch, names)) and not all(map(YEAR.fullmatch, numeric[0][1]))
     rising = len(names) > 1 and names == sorted(set(names), key=lambda name: (len(name), name))
     whole_or_labelled = all(map(str.isdecimal, names)) or not is_number(top[0])
-    if years or rising and whole_or_labelled or top == ["0"]:
+    if years or (rising and whole_or_labelled) or top == ["0"]:
         raise ValueError(
             f"line {line} ({', '.join(top[:5])}) could be column names or data. "
             "Pass header=True or header=False."
@@ -179,14 +177,11 @@ def split(
 
 def _blank_lines(cells: Cells, top: int, first: list[str]) -> list[int]:
     """The lines without a value. A short row or a stray quote, which pandas accepts, is refused."""
-    # Most files show the same separators in every line, and need no slow reading row by row.
     empty_row = cells.sep.encode() * (len(first) - 1)
-    other_bytes = bytes(set(range(256)) - set(b'"\n' + cells.sep.encode()))
-    outline = cells.content.translate(None, other_bytes).replace(b'""', b"")
-    outline = re.sub(rb'"[^"\n]*"', b"", outline).split(b"\n", top - 1)[-1] + b"\n"
-    if outline == (empty_row + b"\n") * outline.count(b"\n"):
-        between = re.split(rb"\n%b(?=\n|\Z)" % re.escape(empty_row), cells.content)[:-1]
-        return list(accumulate((part.count(b"\n") + 1 for part in between), initial=1))[1:]
+    if _every_row_is_like(empty_row, cells, top):  # most files need no slow reading row by row
+        parts = re.split(rb"\n%b(?=\n|\Z)" % re.escape(empty_row), cells.content)
+        lines_passed = accumulate(part.count(b"\n") + 1 for part in parts[:-1])
+        return [line + 1 for line in lines_passed]
 
     fewest = max((j for j, cell in enumerate(first, 1) if cell), default=1)
     blank, line = [], 0
@@ -205,3 +200,12 @@ def _blank_lines(cells: Cells, top: int, first: list[str]) -> list[int]:
     except csv.Error:
         raise ValueError(STRAY_QUOTE.format(line + 1)) from None
     return blank
+
+
+def _every_row_is_like(empty_row: bytes, cells: Cells, top: int) -> bool:
+    """Whether each line from `top` on is this row, once the contents of its cells are deleted."""
+    other_bytes = bytes(set(range(256)) - set(b'"\n' + cells.sep.encode()))
+    outline = cells.content.translate(None, other_bytes).replace(b'""', b"")
+    unquoted = re.sub(rb'"[^"\n]*"', b"", outline)
+    from_top = unquoted.split(b"\n", top - 1)[-1] + b"\n"
+    return from_top == (empty_row + b"\n") * from_top.count(b"\n")

@@ -68,11 +68,12 @@ class Corpus:
         min_df = min(5, 1 + len(documents) // 500) if min_df is None else min_df
         proportion = df / len(documents)
         wanted = np.ones(len(vocabulary), bool)
-        for setting, passes in {
+        filters = {
             "stop_words": np.array([word.lower() not in stop for word in vocabulary]),
             f"min_df={min_df}": (proportion if min_df < 1 else df) >= min_df,
             f"max_df={max_df}": (proportion if max_df <= 1 else df) <= max_df,
-        }.items():
+        }
+        for setting, passes in filters.items():
             wanted &= passes
             if not wanted.any():
                 raise ValueError(

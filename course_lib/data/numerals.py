@@ -1,7 +1,7 @@
 """Numbers as people type them: 1,234.5 and 1.234,5, 30% and $1,000, and marks for a gap."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 import pandas as pd
 
@@ -30,6 +30,10 @@ def is_number(cell: str) -> bool:
     return bool(marks_that_fit(cell))
 
 
+def mostly_numbers(cells: Collection[str]) -> bool:
+    return sum(map(is_number, cells)) > len(cells) / 2
+
+
 def decimal_mark(cells: Iterable[str], sep: str) -> str | None:
     """The mark that these cells show, or that commas between cells imply, or else None."""
     shown = set(map(marks_that_fit, cells))
@@ -44,7 +48,7 @@ def as_numbers(column: pd.Series, decimal: str | None) -> pd.Series | None:
     """A column of text as numbers, or None if it holds words or codes. Its index is the line."""
     sample = [cell.strip() for cell in column.iloc[:: 1 + len(column) // 1000].dropna()]
     sample = [cell for cell in sample if cell not in GAPS and cell not in MARKS]
-    if sum(map(is_number, sample)) <= len(sample) / 2:
+    if not mostly_numbers(sample):
         return None
     cells = column.dropna().str.strip()
     cells = cells[~cells.isin(GAPS | MARKS)]

@@ -59,11 +59,13 @@ def _typed(
     if unknown := [name for name in as_text if name not in table]:
         raise ValueError(f"as_text has {unknown[0]!r}, but the columns are {list(table)}.")
 
-    whole = [name for name, column in table.select_dtypes("number").items() if _is_whole(column)]
-    if whole and re.search(rb'0(?<![^\n" %b]0)\d' % re.escape(cells.sep.encode()), cells.content):
+    # pandas reads a code such as 02134 as a number. Look for one before splitting the file again.
+    whole = [name for name, x in table.select_dtypes("number").items() if x.equals(x.round())]
+    leading_zero = rb'0(?<![^\n" %b]0)\d' % re.escape(cells.sep.encode())
+    if whole and re.search(leading_zero, cells.content):
         typed = split(cells, header, None)
         for name in whole:
-            if typed[name].str.match(r"0\d+$").any():  # a code, such as 02134
+            if typed[name].str.match(r"0\d+$").any():
                 table[name] = typed[name].mask(table[name].isna())
 
     words, marks_used = [], set()
@@ -81,10 +83,6 @@ def _typed(
         distinct = distinct.str.strip()
         table[name] = distinct.where(~distinct.isin(GAPS | marks_used), nan).take(codes)
     return table
-
-
-def _is_whole(column: pd.Series) -> bool:
-    return column.equals(column.round())
 
 
 def refuse_total_or_note(table: pd.DataFrame) -> None:

@@ -42,7 +42,8 @@ def read_texts(
     if header is None and column is not None:
         header = isinstance(column, str)
     with reading(path) as file:
-        if unit or file.suffix.lower() in (*PROSE, "") and header is None and sep is None:
+        may_be_prose = file.suffix.lower() in (*PROSE, "") and header is None and sep is None
+        if unit or may_be_prose:
             text = decode(file, encoding).strip()
             if unit or not re.match(r"(?i)text\n|.*\t.*\n.*\t", text):  # else a saved spreadsheet
                 return pd.DataFrame({"text": _passages(text, unit)})

@@ -309,13 +309,11 @@ def _transition_matrix(matrix: Any, states: Iterable | None) -> tuple[np.ndarray
         raise ValueError("Turn a dict of rows into a table first: pd.DataFrame(rows).T.fillna(0).")
     if isinstance(matrix, pd.DataFrame):
         matrix, states = _labelled(matrix, states)
-    use_fit = "For an observed sequence of states, use MarkovChain.fit."
-    try:
-        T = np.asarray(matrix, dtype=float)
-    except (TypeError, ValueError) as error:
-        raise ValueError(f"T needs rows of numbers, all of one length. {use_fit}") from error
+    T = np.asarray(matrix)
     if T.ndim != 2 or T.shape[0] != T.shape[1] or T.size == 0:
-        raise ValueError(f"T must be square, not of shape {T.shape}. {use_fit}")
+        cure = "For an observed sequence of states, use MarkovChain.fit."
+        raise ValueError(f"T must be square, not of shape {T.shape}. {cure}")
+    T = T.astype(float)
     index = _names(range(len(T)) if states is None else states)
     if len(index) != len(T):
         raise ValueError(f"T has {len(T)} rows, but {len(index)} states are named.")

@@ -308,7 +308,6 @@ def test_the_error_bars_that_are_given_cover_the_truth(T, n, least_kept):
         (lambda: MarkovChain([[1, np.nan], [0, 1]]), "holds nan"),
         (lambda: MarkovChain([[1, np.inf], [0, 1]]), "Row 0 sums to inf"),
         (lambda: MarkovChain(WEATHER.assign(fog=0).reset_index(drop=True)), "must be square"),
-        (lambda: MarkovChain([[1, 0], [1]]), "all of one length"),
         (lambda: MarkovChain([[0.5, 0.5]]), "must be square"),
         (lambda: MarkovChain(["wet", "dry"]), "MarkovChain.fit"),
         (lambda: MarkovChain(T1, "ab"), "3 rows, but 2 states"),

@@ -183,7 +183,11 @@ def one_hot(z: np.ndarray, K: int) -> np.ndarray:
 
 def draw_categories(r: np.ndarray, rng: Generator) -> np.ndarray:
     """Draw z_i = k with probability r[i, k]."""
-    return _invert_cdf(np.ascontiguousarray(r.T), rng.random(len(r)))
+    u, z = rng.random(len(r)), np.zeros(len(r), int)
+    for probability in r.T[:-1]:  # z counts the running totals that lie below u
+        u -= probability
+        z += u >= 0
+    return z
 
 
 def draw_normal(means: np.ndarray, covariances: np.ndarray, rng: Generator) -> np.ndarray:
@@ -256,13 +260,3 @@ def _scatter(x: np.ndarray, r: np.ndarray, x_bar: np.ndarray) -> np.ndarray:
                     S[k, a, b] += weighted[:size] @ centred[b, :size]
                     S[k, b, a] = S[k, a, b]
     return S
-
-
-@compiled
-def _invert_cdf(r: np.ndarray, u: np.ndarray) -> np.ndarray:
-    z = np.zeros(len(u), np.int64)
-    for k in range(len(r) - 1):
-        for i in range(len(u)):
-            u[i] -= r[k, i]
-            z[i] += u[i] >= 0
-    return z

@@ -144,8 +144,8 @@ EXERCISES = {
             "Set $\\sqrt{P(1-P)/n}$ equal to 0.001, with $P = 1/6$.",
             "Square both sides, and solve for $n$.",
         ],
-        reasoning="About 139,000. To make the error 4.45 times smaller, we need $4.45^2$ times as "
-        "many draws, which is about 20 times as many.",
+        reasoning="Squaring gives $n = P(1 - P)/0.001^2$, which is about 139,000. That is 20 times "
+        "as many as 7,000 draws, for an error that is only 4.5 times smaller.",
     ),
     "1.2": Exercise(
         task="one random value of the sum y, for the given first die x",

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.colors import LinearSegmentedColormap, to_rgb, to_rgba
+from matplotlib.colors import LinearSegmentedColormap, LogNorm, to_rgb, to_rgba
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
@@ -50,7 +50,7 @@ def conditionals(x: int, y: int) -> Figure:
         _cells(ax, POSSIBLE, PALE, darkest=1)
         _cells(ax, lit, PROPOSED, darkest=1.7)
         for i, j in np.argwhere(lit):
-            ax.text(SUMS[j], FACES[i], f"1/{lit.sum()}", size=9.5, ha="center", va="center")
+            ax.text(SUMS[j], FACES[i], f"1/{lit.sum()}", size=10.5, ha="center", va="center")
     return figure
 
 
@@ -61,7 +61,7 @@ def stepping(start: tuple[int, int] = dice.START) -> Callable:
     _cells(ax, POSSIBLE, PALE, darkest=1)
     now: dict[str, Any] = {"marker": "o", "color": SAMPLED, "ls": "", "ms": 17, "mec": "white"}
     before = now | {"mfc": "none", "mec": SAMPLED, "mew": 2, "ms": 22}
-    key = {"possible": PALE, "open to this update": to_rgba(PROPOSED, 2 / 3)}
+    key = {"possible": PALE, "choices for this draw": to_rgba(PROPOSED, 2 / 3)}
     legend_below(figure, key | {"before": before | {"ms": 12}, "after": now | {"ms": 12}})
 
     @redrawn(figure)
@@ -91,14 +91,14 @@ def stepping(start: tuple[int, int] = dice.START) -> Callable:
 
 def against_target(draws: pd.DataFrame) -> Figure:
     """The draws on the table, with impossible pairs marked, beside both marginals."""
-    seen, law = dice.frequencies(draws), dice.joint()
+    seen, exact = dice.frequencies(draws), dice.joint()
     figure, (table, *margins) = panels(1, 3, size=(9, 3.3), width_ratios=(11, 4, 6))
     _table(table, f"{seen.to_numpy()[~POSSIBLE].sum():.0%} of the draws are impossible")
     _cells(table, seen * POSSIBLE, SAMPLED)
     _cells(table, seen * ~POSSIBLE, REJECTED, darkest=DARKEST / 2)
     for ax, name, axis in zip(margins, "XY", [1, 0], strict=True):
-        _bars(ax, seen.sum(axis=axis), law.sum(axis=axis))
-        ax.set(xlabel=name.lower(), ylabel="share", title=f"{name} alone", ylim=(0, 0.25))
+        _bars(ax, seen.sum(axis=axis), exact.sum(axis=axis))
+        ax.set(xlabel=name.lower(), ylabel="proportion", title=f"{name} alone", ylim=(0, 0.25))
     margins[0].set_xticks(FACES)
     margins[1].set_xticks(SUMS[::2])
     key = {"possible draws": SAMPLED, "impossible draws": REJECTED}
@@ -107,22 +107,22 @@ def against_target(draws: pd.DataFrame) -> Figure:
 
 
 def two_knobs() -> Callable:
-    """draw(sweeps, n, rng): Gibbs draws on the table, and their first die against the exact law."""
-    law = dice.joint()
+    """draw(sweeps, n, rng): Gibbs draws on the table, and their first die against the target."""
+    exact = dice.joint()
     figure, (left, right) = panels(1, 2, size=(9, 3.9), width_ratios=(8, 5))
     _table(left, "Draws")
     right.set(xlim=(0.4, 6.6), ylim=(0, 0.5), xticks=FACES, title="X alone")
-    right.set(xlabel="x, the first die", ylabel="share of the draws")
+    right.set(xlabel="x, the first die", ylabel="proportion of the draws")
     limit: dict[str, Any] = {"marker": "D", "ls": "", "mfc": "white", "mec": EXACT, "mew": 1.5}
     key = {"draws (darker is more)": SAMPLED, "target": {"color": EXACT}}
-    legend_below(figure, key | {"exact law after these sweeps": limit})
+    legend_below(figure, key | {"exact, after these sweeps": limit})
 
     @redrawn(figure)
     def draw(sweeps: int, n: int, rng: int) -> None:
         seen = dice.frequencies(dice.gibbs(n, sweeps, rng=rng))
         _cells(left, seen, SAMPLED)
-        left.set_title(f"Total variation from the target: {dice.total_variation(seen, law):.3f}")
-        _bars(right, seen.sum(axis=1), law.sum(axis=1))
+        left.set_title(f"Distance from the target: {dice.total_variation(seen, exact):.3f}")
+        _bars(right, seen.sum(axis=1), exact.sum(axis=1))
         right.plot(dice.law_after(sweeps).sum(axis=1), **limit, zorder=3)
         if seen.sum(axis=1).max() > 0.48:
             right.set_ylim(0, 1.05)
@@ -131,21 +131,26 @@ def two_knobs() -> Callable:
 
 
 def laws(tables: Mapping[str, pd.DataFrame]) -> Figure:
-    """Six exact laws of the dice, on one scale of grey."""
+    """Six exact distributions of the dice. The scale is logarithmic, so that 1 and 1/6 differ."""
     figure, axes = panels(2, 3, size=(9, 4.2))
-    for ax, (title, law) in zip(axes.flat, tables.items(), strict=False):
+    scale = LogNorm(0.002, 1)
+    for ax, (title, table) in zip(axes.flat, tables.items(), strict=False):
         _table(ax, title)
-        _cells(ax, law, EXACT)
+        shown = np.ma.masked_equal(table.to_numpy(), 0)
+        cells = ax.pcolormesh(SUMS, FACES, shown, cmap="Greys", norm=scale, ec="white", lw=1)
         ax.set(xticks=SUMS[::2], xlabel="y", ylabel="x")
         ax.label_outer()
-    figure.suptitle("The exact law of the state (darker is more probable)", size=12)
+    bar = figure.colorbar(cells, ax=axes, label="probability (log scale)")
+    bar.set_ticks([1 / 216, 1 / 36, 1 / 6, 1], labels=["1/216", "1/36", "1/6", "1"])
+    bar.minorticks_off()
+    figure.suptitle("The exact distribution after t sweeps", size=12.5)
     return figure
 
 
 def bias_and_noise(all_sweeps: Sequence[int], all_n: Sequence[int]) -> Callable:
-    """draw(sweeps, n, rng): the measured error as each knob turns and the other is held."""
-    law, sizes = dice.joint(), np.array(all_n)
-    bias = pd.Series({s: dice.total_variation(dice.law_after(s), law) for s in all_sweeps})
+    """draw(sweeps, n, rng): the measured error against the draws, and against the sweeps."""
+    exact, sizes = dice.joint(), np.array(all_n)
+    bias = pd.Series({s: dice.total_variation(dice.law_after(s), exact) for s in all_sweeps})
     # A cell is off by √(2/π) standard errors on average. Add the 36 cells, and halve.
     noise = pd.Series(18 * np.sqrt(2 / np.pi * (1 / 36) * (35 / 36) / sizes), sizes)
 
@@ -154,14 +159,14 @@ def bias_and_noise(all_sweeps: Sequence[int], all_n: Sequence[int]) -> Callable:
         random, errors = np.random.default_rng(rng), {}
         for sweeps in all_sweeps:
             draws = dice.gibbs(sizes.max(), sweeps, rng=random)
-            shares = (dice.frequencies(draws[:n]).to_numpy() for n in sizes)
-            errors[sweeps] = [dice.total_variation(seen, law) for seen in shares]
+            tables = (dice.frequencies(draws[:n]).to_numpy() for n in sizes)
+            errors[sweeps] = [dice.total_variation(seen, exact) for seen in tables]
         return pd.DataFrame(errors, sizes)
 
     figure, (left, right) = panels(1, 2, size=(9, 3.9), sharey=True)
     left.set(xscale="log", yscale="log", xlabel="draws (log scale)", title="More draws")
     left.set(xlim=(sizes.min() / 1.4, sizes.max() * 1.4), ylim=(min(bias.min(), 1e-3) / 2, 1.3))
-    left.set_ylabel("total variation (log scale)")
+    left.set_ylabel("distance (log scale)")
     right.set(xlim=(bias.index.min() - 0.5, bias.index.max() + 0.5), title="More sweeps")
     right.set_xlabel("sweeps")
     left.minorticks_off()
@@ -185,10 +190,39 @@ def bias_and_noise(all_sweeps: Sequence[int], all_n: Sequence[int]) -> Callable:
             for curve, look in zip(curves, looks.values(), strict=False):
                 ax.plot(x, np.broadcast_to(curve, len(x)), **look)
             ax.plot(at, errors.loc[n, sweeps], **looks["your setting"])
-        left.set_title(f"More draws, with sweeps held at {sweeps}")
-        right.set_title(f"More sweeps, with draws held at {n:,}")
+        left.set_title(f"More draws, with sweeps = {sweeps}")
+        right.set_title(f"More sweeps, with draws = {n:,}")
 
     return draw
+
+
+def unlabelled_tables(rng: int = 1) -> Figure:
+    """Four sets of draws for the student to judge, all from the start (6, 12)."""
+    random, start = np.random.default_rng(rng), (6, 12)
+    runs = {
+        "A": _clipped_gibbs(50_000, 20, start, random),
+        "B": dice.gibbs(50_000, 20, start=start, rng=random),
+        "C": dice.gibbs(50_000, 3, start=start, rng=random),
+        "D": dice.gibbs(200, 20, start=start, rng=random),
+    }
+    figure, axes = panels(2, 2, size=(8, 5.4))
+    for ax, (letter, draws) in zip(axes.flat, runs.items(), strict=True):
+        _table(ax, letter)
+        _cells(ax, dice.frequencies(draws), SAMPLED)
+        ax.label_outer()
+    figure.suptitle("Darker cells have more of the draws", size=12.5)
+    return figure
+
+
+def _clipped_gibbs(
+    n: int, sweeps: int, start: tuple[int, int], rng: np.random.Generator
+) -> pd.DataFrame:
+    """A faulty sampler: x is y minus a roll, moved to the nearest face if it is not one."""
+    x, y = np.full(n, start[0]), np.full(n, start[1])
+    for _ in range(sweeps):
+        x = np.clip(y - rng.integers(1, 7, size=n), 1, 6)
+        y = x + rng.integers(1, 7, size=n)
+    return pd.DataFrame({"X": x, "Y": y})
 
 
 def _row(x: int) -> np.ndarray:

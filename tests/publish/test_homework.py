@@ -165,11 +165,8 @@ def package_functions(node):
 
 
 @each_lesson
-def test_no_listing_in_a_handout_without_solutions_passes_a_check(path, request):
+def test_no_listing_in_a_handout_without_solutions_passes_a_check(path):
     """The lesson's stored outputs stand in for a run. With solutions, every check must pass."""
-    if path.name.startswith("01"):
-        reason = "Lesson 1 lists the answers to 1.2 and 1.3 in a cell without the tag `solution`."
-        request.applymarker(pytest.mark.xfail(reason=reason, raises=AssertionError, strict=True))
     notebook = read(path)
     exercises = {n: each for n, each in of_lesson(path.name[1]).items() if each.is_code}
 

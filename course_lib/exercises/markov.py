@@ -211,8 +211,8 @@ EXERCISES = {
             "Two steps are described by $T^2$, which is `T @ T`.",
         ],
         reasoning="About 0.128 and 0.595, on either side of the long-run proportion of 0.432. The "
-        "second eigenvalue is $-0.535$, and because it is negative, the probability is alternately "
-        "below and above its limit. This is because vowels and consonants tend to alternate.",
+        "second number adds two paths: the middle letter is a vowel, or it is a consonant. It is "
+        "high because vowels and consonants tend to alternate.",
     ),
     "3.5": Exercise(
         task="True if π and T satisfy detailed balance, and False if not",

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
 from course_lib.display import (
     EXACT,
@@ -21,7 +22,7 @@ from course_lib.samplers.markov import MarkovChain
 from course_lib.views import markov_diagrams as graph
 from course_lib.views.markov_diagrams import cube, diagrams
 
-__all__ = ["cube", "diagrams", "flows", "laziness", "settling"]
+__all__ = ["cube", "diagrams", "flows", "laziness", "settling", "unlabelled_chains"]
 
 CORNERS = np.array([[0, 1], [0.866, -0.5], [-0.866, -0.5]])  # placed as the states of a diagram
 STAR: dict[str, Any] = {"marker": "*", "color": GROUPS[0], "ls": "", "ms": 15, "mew": 0}
@@ -42,56 +43,57 @@ def settling(chain: MarkovChain) -> Callable:
     if small:
         graph.stage(axes[0], n, "The chain")
     if n == 3:
-        _simplex(axes[2], states, "Its path so far")
+        _simplex(axes[2], states, "The distribution as a point")
     top = 1.05 if small else 0.001  # the layout must leave room for the longest tick labels
-    bars.set(xlim=(-0.6, n - 0.4), ylim=(0, top), ylabel="probability", title="The law")
+    bars.set(xlim=(-0.6, n - 0.4), ylim=(0, top), ylabel="probability", title="Distribution")
     bars.locator_params(axis="y", steps=(1, 2, 5, 10))
     _name_ticks(bars, states)
-    legend_below(figure, {"law after t steps": GREY, "stationary": STAR})
+    legend_below(figure, {"distribution after t steps": GREY, "stationary distribution": STAR})
 
     @redrawn(figure)
     def draw(start: Any, t: int, chain: MarkovChain = chain) -> None:
         if chain.states != states:
             raise ValueError("This chain has other states. Use views.settling(chain).")
-        p, laws = chain.evolve(t, start=start).to_numpy(), chain.stationary.to_numpy()
-        bars.set_title(f"Law at t = {t:,}")
+        p = chain.evolve(t, start=start).to_numpy()
+        stationary = chain.stationary.to_numpy()
+        bars.set_title(f"At step {t:,}")
         if n <= 30:
             bars.bar(range(n), p[-1], color=GREY, ec=EXACT)
         else:
             bars.stairs(p[-1], np.arange(n + 1) - 0.5, fill=True, color=GREY)
-        if len(laws) == 1:
-            bars.plot(laws[0], **STAR | {"ms": np.clip(150 / n, 5, 15)}, clip_on=False)
+        if len(stationary) == 1:
+            bars.plot(stationary[0], **STAR | {"ms": np.clip(150 / n, 5, 15)}, clip_on=False)
         else:
-            bars.set_xlabel("state (no single stationary law)")
+            bars.set_xlabel("state (π is not unique)")
         if small:
             graph.draw_chain(axes[0], chain)
         else:  # the axis shrinks only by halving, so that it mostly holds still
-            bars.set_ylim(0, 1.05 * 2 ** np.ceil(np.log2(max(p[-1].max(), laws[0].max()))))
+            bars.set_ylim(0, 1.05 * 2 ** np.ceil(np.log2(max(p[-1].max(), stationary[0].max()))))
         if n == 3:
-            _path(axes[2], p, laws)
+            _path(axes[2], p, stationary)
 
     return draw
 
 
 def laziness(chain: MarkovChain, start: Any, steps: int = 30) -> Callable:
-    """draw(stay, rng): a chain of three states made lazy, with its law beside one run's average."""
+    """draw(stay, rng): a chain of three states made lazy, with p_t beside one run's average."""
     _three_states(chain)
-    name, share = literal(start), chain.stationary.loc[0, start]
+    name = literal(start)
     figure, (left, right) = panels(1, 2, size=(9, 3.9), width_ratios=(3, 2))
     left.set(xlim=(-0.5, steps + 0.5), ylim=(-0.04, 1.04), xlabel="step t", ylabel="probability")
     left.set_title(f"Being at {name}")
-    left.axhline(share, color=GROUPS[0], lw=2.5)
-    _simplex(right, chain.states, "The path of the law")
-    law: dict[str, Any] = {"color": EXACT, "marker": "o", "ms": 4, "lw": 1}
+    left.axhline(chain.stationary.loc[0, start], color=GROUPS[0], lw=2.5)
+    _simplex(right, chain.states, "The distribution as a point")
+    exact: dict[str, Any] = {"color": EXACT, "marker": "o", "ms": 4, "lw": 1}
     run: dict[str, Any] = {"color": SAMPLED, "lw": 2.5}
-    key = {f"exact chance of {name} at step t": law, f"one run's share of time at {name}": run}
+    key = {f"P({name} at step t)": exact, f"one run's proportion of time at {name}": run}
     legend_below(figure, key | {"stationary": STAR | {"ls": "-"}})
 
     @redrawn(figure)
     def draw(stay: float, rng: int) -> None:
         lazy = chain.lazy(stay)
         p = lazy.evolve(steps, start=start)
-        left.plot(p[start], **law)
+        left.plot(p[start], **exact)
         left.plot(
             (lazy.simulate(steps + 1, start=start, rng=rng) == start).expanding().mean(), **run
         )
@@ -127,15 +129,37 @@ def flows(chain: MarkovChain, start: Any) -> Callable:
         left.set_title(f"Flows between states at t = {t}")
         i, j = np.transpose(pairs)
         for ax, name, one, other in [
-            (charts[0], "State by state", flow.sum(axis=1), flow.sum(axis=0)),
-            (charts[1], "Pair by pair", flow[i, j], flow[j, i]),
+            (charts[0], "Each state", flow.sum(axis=1), flow.sum(axis=0)),
+            (charts[1], "Each pair", flow[i, j], flow[j, i]),
         ]:
             ax.barh(places, np.ravel([one, other], "F"), 0.4, color=[MUTED, GREY], ec=EXACT)
-            ax.set_title(f"{name}\nlargest gap {abs(one - other).max():.3f}")
+            ax.set_title(f"{name}:\nlargest gap {abs(one - other).max():.3f}")
             if flow.sum(axis=1).max() > 0.32:
                 ax.set_xlim(0, 1.05)
 
     return draw
+
+
+def unlabelled_chains() -> Figure:
+    """Four chains of different kinds, each shown only by p_t(0) from every start."""
+    matrices = {
+        "A": [[1, 0, 0], [0.15, 0.7, 0.15], [0, 0, 1]],
+        "B": [[0.1, 0.7, 0.2], [0.9, 0.1, 0], [0.8, 0, 0.2]],
+        "C": [[0.6, 0.3, 0.1], [0.5, 0.3, 0.2], [0, 0, 1]],
+        "D": [[0, 1, 0], [0.6, 0, 0.4], [0, 1, 0]],
+    }
+    figure, axes = panels(2, 2, size=(8, 5), sharex=True, sharey=True)
+    looks: list[dict[str, Any]] = [
+        {"color": colour, "ls": line}
+        for colour, line in zip(GROUPS, ["-", "--", ":"], strict=False)
+    ]
+    for ax, (letter, T) in zip(axes.flat, matrices.items(), strict=True):
+        for start, look in enumerate(looks):
+            ax.plot(MarkovChain(T).evolve(20, start=start)[0], **look)
+        ax.set(title=letter, xlabel="step t", ylabel="P(state 0)", xticks=range(0, 21, 5))
+        ax.label_outer()
+    legend_below(figure, {f"start at {start}": look for start, look in enumerate(looks)})
+    return figure
 
 
 def _three_states(chain: MarkovChain) -> None:
@@ -152,7 +176,7 @@ def _simplex(ax: Axes, states: Sequence, title: str) -> None:
 
 
 def _path(ax: Axes, p: np.ndarray, stationary: np.ndarray) -> None:
-    """The laws so far, and the stationary ones: a point, or every mixture of several."""
+    """The distributions so far, and the stationary ones: a point, or every mixture of several."""
     ax.fill(*(stationary @ CORNERS).T, color=GROUPS[0], lw=4, alpha=0.6)
     ax.plot(*(stationary @ CORNERS).T, "*", color=GROUPS[0], ms=20, mew=0)
     ax.plot(*(p @ CORNERS).T, "o-", color=EXACT, ms=3, lw=1)

@@ -13,12 +13,13 @@ from course_lib.display.style import tint
 from course_lib.samplers.markov import MarkovChain
 
 MOST_DRAWN = 6
+PAPER = {"fc": "white", "lw": 0, "pad": 1}  # behind a label, which sits on its arrow
 RADIUS = 0.3  # of a state; places in the plane are complex numbers, so turning is multiplying
 
 
 def diagrams(chains: Mapping[str, MarkovChain]) -> Figure:
-    """A panel per chain. States of one class share a colour, and transient ones are dashed."""
-    figure, axes = panels(1, len(chains), size=(min(9, 4 * len(chains)), 3.5), squeeze=False)
+    """A panel per chain. Each class has its own colour, and transient states are dashed."""
+    figure, axes = panels(1, len(chains), size=(min(9, 4.4 * len(chains)), 3.9), squeeze=False)
     for ax, (title, chain) in zip(axes[0], chains.items(), strict=True):
         if len(chain.states) > MOST_DRAWN:
             raise ValueError(f"A diagram has room for {MOST_DRAWN} states. Look at chain.matrix.")
@@ -55,7 +56,7 @@ def draw_states(ax: Axes, states: Sequence, colours: Sequence[str], dashed: Sequ
         fill = "white" if broken else tint(colour, 0.35)
         edge = (0, (2, 1.2)) if broken else "-"
         ax.add_artist(Circle((z.real, z.imag), RADIUS, fc=fill, ec=colour, lw=2, ls=edge, zorder=3))
-        size = 12 if len(name) < 3 else 9.5
+        size = 12 if len(name) < 3 else 10
         ax.text(z.real, z.imag, literal(name), ha="center", va="center_baseline", size=size)
 
 
@@ -65,19 +66,18 @@ def draw_arrows(ax: Axes, values: np.ndarray, widths: np.ndarray, style: str = "
     arrows = np.argwhere(values > 0)
     across = sum(1 < abs(i - j) < len(values) - 1 for i, j in arrows)
     for i, j in arrows:
-        text = format(values[i, j], style)
         if i == j:
             curve, label = _loop(places[i])
         else:
-            clear = 0.015 * widths[i, j] + 0.03 * max(len(text) - 4, 0)
-            curve, label = _arc(places[i], places[j], values[j, i] > 0, clear)
+            curve, label = _arc(places[i], places[j], bent=values[j, i] > 0)
         length = 0.13 + 0.022 * widths[i, j]
         shaft = curve[: np.flatnonzero(abs(curve - curve[-1]) >= 0.8 * length)[-1] + 1]
         back = (shaft[-1] - curve[-1]) / abs(shaft[-1] - curve[-1]) * length
         shafts.append(_xy(shaft))
         heads.append(_xy(curve[-1] + back * np.array([0, 1 + 0.45j, 1 - 0.45j])))
         if across <= 1:
-            ax.text(label.real, label.imag, text, ha="center", va="center_baseline", size=9.5)
+            text = format(values[i, j], style)
+            ax.text(label.real, label.imag, text, ha="center", va="center", size=10.5, bbox=PAPER)
     ax.add_collection(LineCollection(shafts, lw=widths[values > 0], color=MUTED), autolim=False)
     ax.add_collection(PolyCollection(heads, color=MUTED, lw=0), autolim=False)
 
@@ -94,12 +94,12 @@ def cube(chain: MarkovChain, variables: str) -> Figure:
         shade = str(1 - 0.75 * np.sqrt(pi[state] / pi.max()))
         box = {"boxstyle": "round,pad=0.4", "fc": shade, "ec": EXACT}
         values = " ".join(f"{name}={digit}" for name, digit in zip(variables, state, strict=True))
-        share = np.format_float_positional(pi[state], 2, fractional=False)
+        probability = np.format_float_positional(pi[state], 2, fractional=False)
         ink = "white" if float(shade) < 0.5 else EXACT
-        label = f"{values}\nπ = {share}"
+        label = f"{values}\nπ = {probability}"
         ax.text(z.real, z.imag, label, ha="center", va="center", size=10.5, color=ink, bbox=box)
     ax.set(xlim=(-0.8, 5.55), ylim=(-0.4, 3.45))
-    ax.set_title("Each state is a whole assignment, and each edge changes one variable")
+    ax.set_title("Burglary B, earthquake E, alarm A: each edge changes one variable")
     ax.set_axis_off()
     return figure
 
@@ -111,17 +111,13 @@ def _places(states: int) -> np.ndarray:
     return radius * np.exp(1j * (first - 2 * np.pi * np.arange(states) / states))
 
 
-def _arc(start: complex, end: complex, bent: bool, clear: float) -> tuple[np.ndarray, complex]:
-    """An arrow's curve, and its label's place, `clear` further off. Opposite arrows bend apart."""
+def _arc(start: complex, end: complex, bent: bool) -> tuple[np.ndarray, complex]:
+    """An arrow's curve, and the point on it for its label. Opposite arrows bend apart."""
     left, t = 1j * (end - start) / abs(end - start), np.linspace(0, 1, 120)
-    curve = start + t * (end - start) + (0.6 if bent else 0) * t * (1 - t) * left
-    outside = (abs(curve - start) > RADIUS) & (abs(curve - end) > RADIUS + 0.02)
-    inward = abs(curve[60] + left) < abs(curve[60] - left)
-    # Labels on the inner side would meet in the middle, so they sit nearer to their arrow's tail.
-    at = 52 if inward else 60
-    return curve[outside], curve[at] + (
-        0.12 + (0.13 + clear) * abs(left.real) + 0.04 * abs(left.imag)
-    ) * left
+    curve = start + t * (end - start) + (0.9 if bent else 0) * t * (1 - t) * left
+    curve = curve[(abs(curve - start) > RADIUS) & (abs(curve - end) > RADIUS + 0.02)]
+    # Nearer to the tail than the head, so that the labels of opposite arrows do not touch.
+    return curve, curve[int(0.36 * len(curve))]
 
 
 def _loop(place: complex) -> tuple[np.ndarray, complex]:

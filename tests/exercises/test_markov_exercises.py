@@ -1,8 +1,9 @@
 """Lesson 3's exercises, answered as students might: in other words than the package's own."""
 
-from itertools import product
+from itertools import groupby, product
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from course_lib.exercises import check
@@ -44,6 +45,41 @@ def returning_after_one_row(pi, T):
         return True
 
 
+def counted_at_once(x, k):
+    counts = np.zeros((k, k))
+    counts[x[:-1], x[1:]] += 1
+    return counts / counts.sum(axis=1)[:, None]
+
+
+def by_choice(T, start, n, rng):
+    path = np.full(n, start)
+    for t in range(1, n):
+        path[t] = rng.choice(len(T), p=T[path[t - 1]])
+    return path
+
+
+def never_updating(T, start, n, rng):
+    return [start] + [rng.choice(len(T), p=T[start]) for _ in range(n - 1)]
+
+
+def appending_at_every_wet_day(x):
+    lengths, days = [], 0
+    for value in x:
+        if value == 0:
+            days += 1
+        else:
+            lengths.append(days)
+            days = 0
+    return lengths
+
+
+def as_planted(T, i, rng):
+    steps = 1
+    while rng.choice(len(T), p=T[i]) != i:
+        steps += 1
+    return steps
+
+
 @pytest.mark.parametrize(
     ("number", "answer"),
     [
@@ -57,6 +93,9 @@ def returning_after_one_row(pi, T):
         ("3.5", pair_by_pair),
         ("3.5", lambda pi, T: np.allclose(np.diag(pi) @ T, T.T @ np.diag(pi))),
         ("3.6", 1 / 5),
+        ("3.A", lambda x, k: pd.crosstab(x[:-1], x[1:], normalize="index")),
+        ("3.B", by_choice),
+        ("3.C", lambda x: [len(list(spell)) for wet, spell in groupby(x) if not wet]),
     ],
 )
 def test_other_correct_answers_pass(number, answer):
@@ -84,6 +123,13 @@ def test_other_correct_answers_pass(number, answer):
         ("3.5", lambda pi, T: (T == T.T).all(), "symmetric"),
         ("3.5", lambda pi, T: abs(T.T @ pi - pi).max() < 1e-9, "stationary"),
         ("3.5", lambda pi, T: (np.diag(pi) @ T == T.T @ np.diag(pi)).all(), "exact equality"),
+        ("3.A", counted_at_once, "only once"),
+        ("3.A", lambda x, k: pd.crosstab(x[1:], x[:-1], normalize="index"), "backwards"),
+        ("3.B", never_updating, "row of `start`"),
+        ("3.B", lambda T, start, n, rng: by_choice(T, start, n + 1, rng), "more than n"),
+        ("3.B", lambda T, start, n, rng: 1.0 * by_choice(T, start, n, rng), "floats"),
+        ("3.C", appending_at_every_wet_day, "length 0"),
+        ("3.7", as_planted, "same row"),
     ],
 )
 def test_traps_written_another_way_are_named(number, answer, diagnosis):

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from course_lib.display.pictures import to_image
+from course_lib.exercises.problems.markov import chain_letters
 from course_lib.samplers.examples import T1
 from course_lib.samplers.markov import MarkovChain
 from course_lib.views import markov as views
@@ -50,3 +51,15 @@ def test_a_diagram_states_every_probability_and_every_name_as_typed():
 def test_a_chain_that_does_not_fit_is_refused(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+def test_the_unlabelled_chains_match_the_problems_answer():
+    limits = {
+        ax.get_title(): np.array([line.get_ydata()[-2:] for line in ax.lines])  # (start, step)
+        for ax in views.unlabelled_chains().axes
+    }
+    ergodic, periodic, two_classes, transient = (limits[letter] for letter in chain_letters())
+    assert np.ptp(ergodic) < 0.01 and ergodic.min() > 0.1
+    assert np.ptp(periodic, axis=1).min() > 0.5
+    assert np.ptp(two_classes, axis=1).max() < 0.01 and np.ptp(two_classes) > 0.5
+    assert transient.max() < 0.05

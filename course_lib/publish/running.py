@@ -9,6 +9,7 @@ from typing import Any
 import nbformat
 from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import AsyncKernelManager
+from jupyter_core.utils import ensure_event_loop
 from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError, DeadKernelError
 from nbformat import NotebookNode
@@ -66,6 +67,7 @@ def run(
         current = cell_index
         on_cell()
 
+    ensure_event_loop(prefer_selector_loop=True)  # Windows's usual loop cannot wait on ZeroMQ
     client = NotebookClient(
         notebook,
         km=AsyncKernelManager(**kernel_settings()),

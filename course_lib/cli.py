@@ -1,6 +1,7 @@
 """The `course` command. Each subcommand imports what it needs, so that the others start quickly."""
 
 import argparse
+import io
 import sys
 from pathlib import Path
 
@@ -8,9 +9,13 @@ from course_lib.copies import copy_lessons
 from course_lib.publish import NotebookError, lessons
 
 STUDENT_FOLDER = Path("from-dice-to-topics")
+INSTALL_HELP = "for Colab: write notebooks that install the course from SPEC, such as a git URL"
 
 
 def main(argv: list[str] | None = None) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # On Windows, output that goes to a file or a pipe may have no letters for a Korean name.
+        sys.stdout.reconfigure(errors="backslashreplace")
     parser = argparse.ArgumentParser(prog="course", description="From Dice to Topics")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
 
@@ -29,6 +34,7 @@ def main(argv: list[str] | None = None) -> int:
     command.add_argument("lesson", help="a lesson's number, or a notebook's path")
     command.add_argument("--out", type=Path, default=Path("homework"), help="default: homework")
     command.add_argument("--only", nargs="+", default=[], metavar="NUMBER", help="such as 4.2 4.A")
+    command.add_argument("--install", type=requirement, metavar="SPEC", help=INSTALL_HELP)
     command.set_defaults(run=homework)
 
     command = commands.add_parser("mark", help="mark a folder of handed-in notebooks")
@@ -67,6 +73,12 @@ def main(argv: list[str] | None = None) -> int:
     return 0
 
 
+def requirement(spec: str) -> str:
+    if not spec.strip():
+        raise argparse.ArgumentTypeError("give what pip should install, such as a git URL")
+    return spec
+
+
 def in_checkout() -> bool:
     return not lessons()[0].is_relative_to(Path(__file__).parent)
 
@@ -97,7 +109,7 @@ def homework(options: argparse.Namespace) -> None:
         if int(options.lesson) not in numbered:
             raise NotebookError(f"There is no lesson {lesson}. There are 1 to {len(numbered)}.")
         lesson = numbered[int(options.lesson)]
-    for path in write_homework(lesson, options.out, options.only):
+    for path in write_homework(lesson, options.out, options.only, options.install):
         print(f"Hand out {path}")
 
 

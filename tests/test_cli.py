@@ -1,3 +1,7 @@
+import os
+import subprocess
+import sys
+
 import nbformat
 from nbformat.v4 import new_code_cell, new_notebook
 from PIL import Image
@@ -45,3 +49,13 @@ def test_figures_are_written_for_every_lesson(tmp_path):
     assert {p.name[:2] for p in tmp_path.glob("*.png")} == {p.name[:2] for p in lessons()}
     with Image.open(tmp_path / "explorer.gif") as animation:
         assert animation.n_frames > 5
+
+
+def test_a_korean_folder_can_be_named_on_a_western_stream(tmp_path):
+    course = [sys.executable, "-c", "from course_lib.cli import main; raise SystemExit(main())"]
+    printed = subprocess.check_output(
+        [*course, "homework", "1", "--out", tmp_path / "숙제"],
+        env=os.environ | {"PYTHONIOENCODING": "cp1252"},
+    )
+    assert rb"\uc219\uc81c" in printed
+    assert len(list(tmp_path.glob("숙제/*.ipynb"))) == 1

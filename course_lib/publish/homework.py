@@ -11,6 +11,7 @@ from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
 from course_lib.exercises.catalogue import OWN_FILE, of_lesson, own_exercises
 from course_lib.exercises.checker import Exercise
+from course_lib.publish.installing import install_cell
 from course_lib.publish.running import NotebookError, read
 
 HEADING = re.compile(r"^#+ (?:Exercise|Step|Problem) (\w+\.\w+)", re.MULTILINE)
@@ -18,9 +19,9 @@ CHECK = re.compile(r"""^[^#\n]*?(?<![\w.])check\(\s*(?:["']|(?=\d))(\w+\.\w+)"""
 FOLDED_SOLUTION = re.compile(r'<details class="solution">.*</details>', re.DOTALL)
 
 INSTRUCTIONS = """\
-Run the first code cell. Then write each answer in place of its three dots, and run its cell.
-`check` tells you whether the answer is right, and gives hints. Try as often as you like.
-You may add cells of your own.
+Run the code above the first task. Then write each answer in place of its three dots, and run its
+cell. `check` tells you whether the answer is right, and gives hints. Try as often as you
+like. You may add cells of your own.
 
 Before you hand in this file, restart the kernel, run all the cells, and save.
 The last cell tells you how many answers are right."""
@@ -117,6 +118,12 @@ def _clear_attempts(number: str, name: str, cells: list[NotebookNode]) -> None:
             cell.source = "" if has_check else f'{cell.source}\ncheck("{number}", {name})'
 
 
+def hiding_solutions(numbers: Sequence[str]) -> str:
+    """The code after which `check` shows no solution."""
+    listed = ", ".join(f'"{number}"' for number in numbers)
+    return f"from course_lib.exercises import check, start_homework\n\nstart_homework({listed})"
+
+
 def homework(lesson: Path, only: Sequence[str] = ()) -> NotebookNode:
     notebook = read(lesson)
     restore_stubs(notebook, lesson.parent)
@@ -142,18 +149,21 @@ def homework(lesson: Path, only: Sequence[str] = ()) -> NotebookNode:
     opening = new_markdown_cell(f"# Homework for {title}\n\n{INSTRUCTIONS}")
     first = next((cell for cell in notebook.cells if cell.cell_type == "code"), new_code_cell())
     imports = "" if checked_in(first) or is_solution(first) else first.source
-    numbers = ", ".join(f'"{number}"' for number in checked)
-    start = f"from course_lib.exercises import check, start_homework\n\nstart_homework({numbers})"
-    cells = [opening, new_code_cell(f"{imports}\n\n{start}".strip()), *body, new_code_cell(SCORE)]
+    setup = new_code_cell(f"{imports}\n\n{hiding_solutions(checked)}".strip())
+    cells = [opening, setup, *body, new_code_cell(SCORE)]
     for position, cell in enumerate(cells):
         cell.id = f"cell-{position}"
     kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
     return new_notebook(cells=cells, metadata={"kernelspec": kernel})
 
 
-def write_homework(lesson: Path, out: Path, only: Sequence[str] = ()) -> list[Path]:
+def write_homework(
+    lesson: Path, out: Path, only: Sequence[str] = (), install: str | None = None
+) -> list[Path]:
     """Write the homework, and the lecturer's exercises if it needs them. Replace no file."""
     notebook = homework(lesson, only)
+    if install:
+        notebook.cells.insert(0, install_cell(install))
     files = {out / f"{lesson.stem}_homework.ipynb": (nbformat.writes(notebook) + "\n").encode()}
     numbers = [number for cell in notebook.cells for number in checked_in(cell)]
     if own_exercises(lesson.parent).keys() & numbers:

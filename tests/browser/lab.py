@@ -13,6 +13,11 @@ from playwright.sync_api import expect
 COURSE_LAB = [sys.executable, "-c", "from course_lib.cli import main; main()", "lab", "--dir"]
 PLAIN_LAB = [sys.executable, "-m", "jupyterlab"]
 PATIENCE_MS = 240_000
+LAB_OPTIONS = (
+    "--port=0",
+    "--expose-app-in-browser",
+    "--LabApp.extension_manager=readonly",  # or it would ask PyPI for extensions
+)
 
 SETTINGS = {
     "notebook-extension/tracker": {"windowingMode": "none"},  # keep every cell on the page
@@ -21,7 +26,7 @@ SETTINGS = {
 
 
 @contextmanager
-def serve(command, folder, scratch):
+def serve(command, folder, scratch, options=LAB_OPTIONS):
     """Start a server on loopback, and yield what it says of itself: url, token, hostname."""
     home = {name: Path(scratch, name) for name in ["JUPYTER_CONFIG_DIR", "JUPYTER_RUNTIME_DIR"]}
     for plugin, values in SETTINGS.items():
@@ -31,8 +36,7 @@ def serve(command, folder, scratch):
         )
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(json.dumps(values))
-    options = ["--no-browser", "--allow-root", "--expose-app-in-browser", "--port=0"]
-    options += ["--LabApp.extension_manager=readonly"]  # or it would ask PyPI for extensions
+    options = ["--no-browser", "--allow-root", *options]
     env = os.environ | {name: str(path) for name, path in home.items()}
     with Path(scratch, "lab.log").open("w") as log:
         server = subprocess.Popen(
@@ -42,9 +46,9 @@ def serve(command, folder, scratch):
         for _ in range(1200):
             time.sleep(0.1)
             assert server.poll() is None, Path(scratch, "lab.log").read_text()
-            if list(home["JUPYTER_RUNTIME_DIR"].glob("jpserver-*-open.html")):
+            if list(home["JUPYTER_RUNTIME_DIR"].glob("*server-*-open.html")):
                 break
-        (info,) = home["JUPYTER_RUNTIME_DIR"].glob("jpserver-*.json")
+        (info,) = home["JUPYTER_RUNTIME_DIR"].glob("*server-*.json")
         yield json.loads(info.read_text())
     finally:
         server.terminate()

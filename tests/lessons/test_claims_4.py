@@ -50,7 +50,7 @@ def test_dropping_rejections_widens_the_distribution():
 def test_without_the_hastings_term_the_mean_is_4(rerun, seed):
     made = rerun("def half_to_double")
     for proposal, mean in zip(made["proposals"].values(), [3, 4], strict=True):
-        run = metropolis.sample(made["log_gamma"], 1, 10_000, proposal=proposal, rng=seed)
+        run = metropolis.sample(made["log_gamma"], 1, 30_000, proposal=proposal, rng=seed)
         assert abs(run.draws.mean() - mean) < 4.5 * diagnostics.mcse(run.draws) < 0.4
 
 

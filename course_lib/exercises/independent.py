@@ -87,12 +87,12 @@ def _rejecting(p: list[float], q: list[float], m: float, width: float) -> Freque
 
         return name(float(answer(*densities, draw_q, m, rng)))
 
-    setting = f"Steps of width {width}, with probabilities p = {p} and q = {q}, and M = {m}"
+    setting = f"Steps of width {width}, with probabilities p = {p} and q = {q}, and m = {m}"
     return Frequencies(setting, observe, lambda: exact)
 
 
 def _keeping(rule: Callable[[float, float, float, float], bool], fresh_u: bool = True) -> Callable:
-    """A rejection sampler with another rule(u, p(x), q(x), M)."""
+    """A rejection sampler with another rule(u, p(x), q(x), m)."""
 
     def draw(p: Callable, q: Callable, draw_q: Callable, m: float, rng: Generator) -> float:
         u = rng.random()
@@ -249,12 +249,12 @@ EXERCISES = {
         mistakes=[
             Mistake(
                 _keeping(lambda u, p, q, m: u < p / q),
-                "You leave out M. Then the envelope is below the target in some places, and your "
+                "You leave out m. Then the envelope is below the target in some places, and your "
                 "draws follow min(p, q).",
             ),
             Mistake(
                 _keeping(lambda u, p, q, m: u < p / m),
-                "You do not divide by q(x). The test is u < p / (M q).",
+                "You do not divide by q(x). The test is u < p / (m q).",
             ),
             Mistake(
                 _keeping(lambda u, p, q, m: u < p / m * q),
@@ -279,7 +279,7 @@ EXERCISES = {
             "In each pass of the loop, draw a new `x = draw_q(rng)` and a new `u = rng.random()`.",
         ],
         reasoning="After a rejection we start again, with a new $x$ and a new $u$. Nothing from "
-        "the rejected proposal is kept. For a normalised $p$, the loop runs $M$ times on average.",
+        "the rejected proposal is kept. For a normalised $p$, the loop runs $m$ times on average.",
     ),
     "2.4": Exercise(
         task="the self-normalised estimate, as one number",

@@ -1,10 +1,11 @@
-"""The figures of lesson 2. Each returns a drawing function for an Explorer."""
+"""The figures of lesson 2. Most return a drawing function for an Explorer."""
 
 from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
+from matplotlib.figure import Figure
 
 from course_lib.display import (
     EXACT,
@@ -19,19 +20,20 @@ from course_lib.display import (
 from course_lib.display.style import tint
 from course_lib.samplers import bayesnet, independent
 from course_lib.samplers.bayesnet import BayesNet
-from course_lib.samplers.examples import NormalMixture
+from course_lib.samplers.examples import MIXTURE, NormalMixture
 from course_lib.samplers.independent import LogDensity, Proposal
 from course_lib.views import network
 from course_lib.views.histogram import Span, histogram
 
 DOT = {"marker": "o", "ls": "", "ms": 2.6, "mew": 0}
 KEY_DOT = DOT | {"ms": 6}
+RING = {"marker": "o", "ls": "", "ms": 9, "mfc": "none", "mec": EXACT, "mew": 1}
 
 
 def envelope(log_density: LogDensity, span: Span, n: int = 40_000, shown: int = 1_500) -> Callable:
-    """draw(proposal, m, rng): the first proposals as points under Mq, and all the kept draws.
+    """draw(proposal, m, rng): the first proposals as points under mq, and all the kept draws.
 
-    If the envelope dips below p, a dashed line shows the law that the kept draws follow instead.
+    If the envelope dips below p, a dashed line shows the density that the kept draws follow.
     """
     x = np.linspace(*span, 601)
     p = np.exp(log_density(x))
@@ -40,9 +42,9 @@ def envelope(log_density: LogDensity, span: Span, n: int = 40_000, shown: int = 
     right.set(xlim=span, ylim=(0, 1.4 * _area_one(x, p).max()), xlabel="x", title="Kept")
     right.set_ylabel("density")
     right.locator_params(steps=(1, 2, 5, 10))
-    curves = {"target p": {"color": EXACT}, "envelope Mq": {"color": PROPOSED}}
+    curves = {"target p": {"color": EXACT}, "envelope mq": {"color": PROPOSED}}
     points = {"kept": KEY_DOT | {"color": SAMPLED}, "rejected": KEY_DOT | {"color": REJECTED}}
-    legend_below(figure, curves | points | {"p above Mq": tint(EXACT, 0.3)})
+    legend_below(figure, curves | points | {"p above mq": tint(EXACT, 0.3)})
 
     @redrawn(figure)
     def draw(proposal: Proposal, m: float, rng: int) -> None:
@@ -56,7 +58,7 @@ def envelope(log_density: LogDensity, span: Span, n: int = 40_000, shown: int = 
         left.plot(first[kept], height[kept], color=SAMPLED, **DOT)
         left.plot(x, roof, color=PROPOSED, lw=2.2)
         left.plot(x, p, color=EXACT)
-        left.set_title(f"M = {m:g}: the envelope {'dips below' if low.any() else 'covers'} p")
+        left.set_title(f"m = {m:g}: the envelope {'dips below' if low.any() else 'covers'} p")
         histogram(right, run.draws, span, 60)
         right.plot(x, _area_one(x, p), color=EXACT)
         if low.any() and roof.any():
@@ -76,13 +78,13 @@ def proposal_width(log_density: LogDensity, span: Span) -> Callable:
     right.set_subplotspec(right.get_gridspec()[:, 1])
     right.tick_params(labelbottom=True)
     top.set(xlim=span, ylim=(0, 1.15 * p.max()), ylabel="density", title="Proposal")
-    below.set(yscale="log", ylim=(3e-5, 1.5), xlabel="x", ylabel="share of the weight")
+    below.set(yscale="log", ylim=(3e-5, 1.5), xlabel="x", ylabel="weight W")
     below.set_title("ESS")
     below.set_yticks([1e-4, 1e-2, 1], ["0.01%", "1%", "100%"])
     below.minorticks_off()
     right.set(ylim=(0, 1.5 * p.max()), xlabel="x", ylabel="density", title="Weighted")
     curves = {"target p": {"color": EXACT}, "proposal q": {"color": PROPOSED}}
-    legend_below(figure, curves | {"weighted draws": SAMPLED})
+    legend_below(figure, curves | {"weighted draws": SAMPLED, "five heaviest": RING})
 
     @redrawn(figure)
     def draw(sigma: float, n: int, rng: int) -> None:
@@ -94,7 +96,7 @@ def proposal_width(log_density: LogDensity, span: Span) -> Callable:
         top.set_title(f"The proposal, σ = {sigma:g}")
         heavy = np.argsort(run.weights)[-5:]
         below.plot(run.draws, run.weights, color=SAMPLED, **DOT)
-        below.plot(run.draws[heavy], run.weights[heavy], color=SAMPLED, **DOT | {"ms": 5})
+        below.plot(run.draws[heavy], run.weights[heavy], **RING)
         below.set_title(f"{n:,} draws have ESS {run.ess:,.0f} ({run.ess / n:.1%})")
         histogram(right, run.draws, span, 60, run.weights)
         right.plot(x, p, color=EXACT)
@@ -206,6 +208,28 @@ def race(net: BayesNet, most: int = 30_000, runs: int = 12) -> Callable:
             ax.set_title(f"{name}\n{_score(estimates[:, upto], exact)}")
 
     return draw
+
+
+def unlabelled_histograms() -> Figure:
+    """The points kept by four rejection samplers, three of them wrong, for the student to judge."""
+    span, q = (-8, 10), NormalMixture((1.0,), (1.0,), (3.0,))
+    rng = np.random.default_rng(1)
+    x, u = q.rvs(200_000, rng), rng.random(200_000)
+    p_x, q_x = MIXTURE.pdf(x), q.pdf(x)
+    kept = {
+        "A": x[u < p_x / 5],
+        "B": x,
+        "C": x[u < p_x / (5 * q_x)][:200],
+        "D": x[u < p_x / (1.8 * q_x)],
+    }
+    line = np.linspace(*span, 601)
+    figure, axes = panels(2, 2, size=(8, 4.6), sharex=True, sharey=True)
+    for ax, (letter, draws) in zip(axes.flat, kept.items(), strict=True):
+        histogram(ax, draws, span, 90)
+        ax.plot(line, MIXTURE.pdf(line), color=EXACT, lw=1.2)
+        ax.set(title=letter, xlabel="x", ylabel="density")
+        ax.label_outer()
+    return figure
 
 
 def _score(estimates: np.ndarray, exact: float) -> str:

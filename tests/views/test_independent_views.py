@@ -7,7 +7,9 @@ import pytest
 from scipy import stats
 
 from course_lib.display.pictures import to_image
+from course_lib.exercises.problems.independent import histogram_letters
 from course_lib.samplers.bayesnet import BayesNet
+from course_lib.samplers.examples import MIXTURE
 from course_lib.views import independent as views
 from course_lib.views import network
 from tests.samplers.networks import COPY, node, random_network
@@ -68,3 +70,15 @@ def test_the_density_explorers_take_another_target():
     envelope, width = views.envelope(target, (0, 1)), views.proposal_width(target, (0, 1))
     assert envelope(stats.uniform(), 2, rng=0) != envelope(stats.uniform(), 1, rng=0)
     assert np.any(np.asarray(width(1, 500, rng=0)) != np.asarray(width(3, 500, rng=0)))
+
+
+def test_the_unlabelled_histograms_match_the_answer():
+    def heights(ax):
+        values, edges, _ = ax.patches[0].get_data()
+        return values, MIXTURE.pdf((edges[:-1] + edges[1:]) / 2)
+
+    panels = {ax.get_title(): heights(ax) for ax in views.unlabelled_histograms().axes}
+    few, low, without_q, all_kept = (panels[letter] for letter in histogram_letters())
+    assert np.sum((few[0] == 0) & (few[1] > 0.01)) > 0
+    assert all_kept[0].max() < 0.15 < low[0].max() < 0.35
+    assert without_q[0].max() > 1.15 * without_q[1].max()

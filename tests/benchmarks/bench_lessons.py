@@ -6,7 +6,8 @@ import tempfile
 from functools import partial
 from unittest.mock import patch
 
-from course_lib import exercises, running
+from course_lib import exercises
+from course_lib.publish import running
 from tests.benchmarks.harness import timed
 
 

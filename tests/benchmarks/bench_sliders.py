@@ -73,7 +73,7 @@ def flagship(page):
         page.wait_for_timeout(500)
     mine, theirs = (statistics.median(side) for side in zip(*pairs, strict=True))
     work = "Lesson 4's σ slider"
-    times = {"ours (ms)": mine, "peer (ms)": theirs, "lead": theirs / mine, "target": 3}
+    times = {"ours (ms)": mine, "peer (ms)": theirs, "lead": theirs / mine}
     return {"work": work, "peer": "interact + pyplot"} | times
 
 

@@ -8,7 +8,6 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 from scipy import signal, stats
 
 from course_lib import data
@@ -44,12 +43,14 @@ def calls(n, folder):
     yield "diagnostics.summary, slow chains", partial(diagnostics.summary, slow)
     points = rng.normal(size=(n, 2)) + 4 * rng.integers(3, size=(n, 1))
     yield "gmm.default_prior", partial(gmm.default_prior, points, 3)
-    pd.DataFrame(points, columns=["x", "y"]).to_csv(folder / "points.csv", index=False)
-    yield "data.read_table", partial(data.read_table, folder / "points.csv")
+    draws = gmm.gibbs(points[:1000], 3, 100, rng=0)
+    yield "Draws.predict_proba, 100 sweeps", partial(draws.predict_proba, points)
     texts = data.load("sotu").sample(n // 130, replace=True, random_state=0)
     texts.to_csv(folder / "texts.csv", index=False)
     yield "data.read_texts", partial(data.read_texts, folder / "texts.csv")
     yield "Corpus.from_texts", partial(data.Corpus.from_texts, texts["text"].tolist())
+    topics = lda.fit(data.Corpus.from_texts(texts["text"][:200]), 20, 20, rng=0)
+    yield "transform, K = 20", partial(topics.transform, texts["text"])
     training, held_out = synthetic_corpus(n // 100, 100).split(0.1, rng=0)
     model = lda.fit(training, 200, 20, rng=0)
     yield "perplexity, K = 200", partial(model.perplexity, held_out)

@@ -19,11 +19,11 @@ def timed(call):
     return perf_counter() - began, result
 
 
-def race(work, ours, peer_name, peer, *, agree, target=None, repeats=5, scale=1.0):
+def race(work, ours, peer_name, peer, *, agree, repeats=5, scale=1.0):
     """Time two calls without arguments. The first call of each, which compiles, stands apart.
 
     `agree(our_result, peer_result)` must hold. `scale` multiplies the peer's time, for a peer
-    that is given a smaller share of the same work.
+    that is given a smaller part of the same work.
     """
     our_first, our_result = timed(ours)
     peer_first, peer_result = timed(peer)
@@ -37,7 +37,6 @@ def race(work, ours, peer_name, peer, *, agree, target=None, repeats=5, scale=1.
         "ours (ms)": 1000 * our_time,
         "peer (ms)": 1000 * peer_time,
         "lead": peer_time / our_time,
-        "target": target,
         "our first call (ms)": 1000 * our_first,
         "peer's first call (ms)": 1000 * peer_first,
     }

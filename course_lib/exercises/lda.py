@@ -117,47 +117,73 @@ def _unnormalised(document_total: bool) -> Callable:
 _N_DK = np.array([[3, 0, 1], [1, 4, 2]])
 _N_KV = np.array([[2, 0, 1, 1], [0, 3, 0, 1], [1, 1, 1, 0]])
 _TABLES = _N_DK, _N_KV, _N_KV.sum(axis=1)
+_TABLE_NAMES = "n_dk", "n_kv", "n_k"
 _EVEN = np.full(3, 0.5), np.full(4, 0.25)
 _UNEVEN = np.array([0.3, 1.2, 0.7]), np.array([0.1, 0.2, 0.5, 0.8])
 
 
-def _swept(docs: list, words: list, start: list, alpha: list, beta: list, n: int) -> Frequencies:
-    d, v, priors = np.array(docs), np.array(words), (np.array(alpha), np.array(beta))
+def one_sweep(
+    docs: list,
+    words: list,
+    start: list,
+    alpha: Any,
+    beta: Any,
+    shape: tuple[int, int],
+    *,
+    in_place: bool = False,
+) -> Frequencies:
+    """The distribution of z after one sweep. `shape` is (K, V), and a prior may be one number.
 
-    def count(z: Array, tokens: Any) -> tuple[Array, Array, Array]:
-        n_dk = np.zeros((d.max() + 1, len(alpha)), int)
-        n_kv = np.zeros((len(alpha), len(beta)), int)
+    With `in_place`, an outcome also names each array that does not match the returned z.
+    """
+    d, v, (K, V) = np.array(docs), np.array(words), shape
+
+    def count(z: Array, tokens: Any = slice(None)) -> tuple[Array, Array, Array]:
+        n_dk = np.zeros((d.max() + 1, K), int)
+        n_kv = np.zeros((K, V), int)
         np.add.at(n_dk, (d[tokens], z[tokens]), 1)
         np.add.at(n_kv, (z[tokens], v[tokens]), 1)
         return n_dk, n_kv, n_kv.sum(axis=1)
 
-    def probability(end: tuple[int, ...]) -> float:
+    def probability(end: Array) -> float:
         z, p = np.array(start), 1.0
         for i, k in enumerate(end):
             others = count(z, np.arange(len(z)) != i)
-            p *= my_conditional(d[i], v[i], *others, *priors)[k]
+            p *= lda.conditional(d[i], v[i], *others, alpha, beta)[k]
             z[i] = k
         return p
 
     def label(z: Any) -> str:
         return " ".join(f"{k:g}" for k in z)
 
-    state = np.array(start), *count(np.array(start), slice(None))
-    ends = list(itertools.product(range(len(alpha)), repeat=len(start)))
+    states = {
+        label(z): {"z": np.array(z)} | dict(zip(_TABLE_NAMES, count(np.array(z)), strict=True))
+        for z in itertools.product(range(K), repeat=len(start))
+    }
+
+    def observe(answer: Callable, rng: Generator) -> list[str]:
+        given = {name: array.copy() for name, array in states[label(start)].items()}
+        end = label(answer(d, v, *given.values(), alpha, beta, rng))
+        if not in_place or end not in states:
+            return [end]
+        stale = [name for name, array in given.items() if (array != states[end][name]).any()]
+        return [f"{end}, with wrong {', '.join(stale)}" if stale else end]
+
     return Frequencies(
         f"One sweep from z = {label(start)}, with docs = {docs} and words = {words}",
-        lambda answer, rng: [label(answer(d, v, *map(np.copy, state), *priors, rng))],
-        lambda: {label(end): probability(end) for end in ends},
-        n,
+        observe,
+        lambda: {end: probability(state["z"]) for end, state in states.items()},
+        n=2500,
     )
 
 
-def _faulty(fault: str) -> Callable:
-    """A sweep with one fault, on lists because it must be quick."""
+def faulty_sweep(fault: str) -> Callable:
+    """A sweep with one of the SWEEP_FAULTS. It works on lists, because it must be quick."""
 
-    def sweep(*arguments: Any) -> list[int]:
-        *arrays, rng = arguments
-        docs, words, z, n_dk, n_kv, n_k, alpha, beta = (array.tolist() for array in arrays)
+    def sweep(*arguments: Any) -> Array:
+        *arrays, alphas, betas, rng = arguments
+        docs, words, z, n_dk, n_kv, n_k = (array.tolist() for array in arrays)
+        alpha, beta = np.full(len(n_k), alphas).tolist(), np.full(len(n_kv[0]), betas).tolist()
 
         def tally(d: int, v: int, k: int, change: int) -> None:
             n_dk[d][k] += change
@@ -182,7 +208,9 @@ def _faulty(fault: str) -> Callable:
                 tally(d, v, old if fault == "returned to old" else z[i], 1)
             if fault == "first token":
                 break
-        return z
+        for array, values in zip(arrays[2:], (z, n_dk, n_kv, n_k), strict=True):
+            array[:] = values
+        return arrays[2]
 
     return sweep
 
@@ -195,6 +223,22 @@ _K_BETA = (
     "Your denominator adds Kβ. A topic is a distribution over the V words, so add Σβ, which is Vβ "
     "when all are equal."
 )
+SWEEP_FAULTS = {
+    "removed late": "The token is still in the counts when you draw, which makes its current topic "
+    "too probable. Remove it before you compute the conditional.",
+    "never removed": "You add each token to its new topic but never remove it from its old one, so "
+    "the counts keep growing.",
+    "frozen": "Your counts never change. Remove each token before its draw, and add it to its new "
+    "topic.",
+    "stale totals": "You update n_dk and n_kv, but not the totals n_k.",
+    "returned to old": "You put the token back under its old topic, so the counts never record the "
+    "change. Use the new one.",
+    "never returned": "You remove each token from the counts and never put it back.",
+    "no denominator": _NO_DENOMINATOR,
+    "K beta": _K_BETA,
+    "argmax": "You take the most probable topic. Gibbs sampling draws one at random.",
+    "first token": "Only the first token is ever redrawn. Is your `return` inside the loop?",
+}
 
 EXERCISES = {
     "6.1": Exercise(
@@ -287,7 +331,7 @@ EXERCISES = {
         "numbers.",
     ),
     "6.3": Exercise(
-        task="one probability: that the last token is given topic 0",
+        task="one probability: that the token gets topic 0",
         solution=p_topic_0,
         probes=[Case(rtol=0.018)],
         mistakes=[
@@ -309,8 +353,8 @@ EXERCISES = {
         ],
         hints=[
             "The token has topic 1 now. Take it out of $n_{dk}$, $n_{kv}$ and $n_k$ first.",
-            "Without it, document 2 has counts (1, 0), the word *river* has (0, 2), and the topics "
-            "have (5, 3).",
+            "Without it, its document has counts (1, 0), the word *river* has (0, 2), and the "
+            "topics have (5, 3).",
         ],
         reasoning="The weights are 1/16 and 9/32, so the probability is 2/11, about 0.18. The rest "
         "of the document favours topic 0, but the other tokens of *river* favour topic 1 more "
@@ -364,46 +408,25 @@ EXERCISES = {
         solution=my_sweep,
         may_change=["z", "n_dk", "n_kv", "n_k"],
         probes=[
-            _swept([0, 0, 0, 1], [1, 1, 1, 0], [1, 0, 1, 1], [1, 0.2], [0.5, 0.05, 0.5], n=2500),
-            _swept([1, 0, 1], [3, 0, 3], [2, 1, 0], [0.1, 0.3, 0.6], [1, 0.2, 0.2, 0.1], n=1500),
+            one_sweep(
+                docs=[0, 0, 0, 1],
+                words=[1, 1, 1, 0],
+                start=[1, 0, 1, 1],
+                alpha=np.array([1, 0.2]),
+                beta=np.array([0.5, 0.05, 0.5]),
+                shape=(2, 3),
+            ),
+            one_sweep(
+                docs=[1, 0, 1],
+                words=[3, 0, 3],
+                start=[2, 1, 0],
+                alpha=np.array([0.1, 0.3, 0.6]),
+                beta=np.array([1, 0.2, 0.2, 0.1]),
+                shape=(3, 4),
+            ),
         ],
         mistakes=[
-            Mistake(
-                _faulty("removed late"),
-                "The token is still in the counts when you draw, which makes its current topic too "
-                "probable. Take it out before you compute the conditional.",
-            ),
-            Mistake(
-                _faulty("never removed"),
-                "You add each token to its new topic but never take it out of its old one, so the "
-                "counts keep growing.",
-            ),
-            Mistake(
-                _faulty("frozen"),
-                "Your counts never change. Take each token out before its draw, and put it back "
-                "under its new topic.",
-            ),
-            Mistake(_faulty("stale totals"), "You update n_dk and n_kv, but not the totals n_k."),
-            Mistake(
-                _faulty("returned to old"),
-                "You put the token back under its old topic, so the counts never record the "
-                "change. Use the new one.",
-            ),
-            Mistake(
-                _faulty("never returned"),
-                "You take each token out of the counts and never put it back.",
-            ),
-            Mistake(_faulty("no denominator"), _NO_DENOMINATOR),
-            Mistake(_faulty("K beta"), _K_BETA),
-            Mistake(
-                _faulty("argmax"),
-                "You take the most probable topic. Gibbs draws one at random, with `rng.choice(K, "
-                "p=...)`.",
-            ),
-            Mistake(
-                _faulty("first token"),
-                "Only the first token is ever redrawn. Is your `return` inside the loop?",
-            ),
+            *(Mistake(faulty_sweep(fault), message) for fault, message in SWEEP_FAULTS.items()),
             Mistake(
                 lambda docs, words, z, *rest: z,
                 "z comes back unchanged. Store each new topic in `z[i]`.",

@@ -38,7 +38,7 @@ def anatomy(model: lda.Fit, d: int) -> Figure:
     )
     colour = dict(zip(topics, COLOURS, strict=False))
     first.bar(theta.index, theta, color=[colour.get(k, MUTED) for k in theta.index])
-    first.set(title="θ: the passage's topics", xlabel="topic", ylabel="share of the passage")
+    first.set(title="θ: the passage's topics", xlabel="topic", ylabel="proportion")
     first.set_xlim(-0.7, model.k - 0.3)
     first.locator_params(axis="x", integer=True)
     for ax, k in zip(rest, topics, strict=True):
@@ -59,7 +59,7 @@ def dirichlet(shown: int = 20) -> Callable:
     left.set(xlim=(-0.15, 1.15), ylim=(-0.12, 0.99), aspect="equal", title="Draws")
     left.set_axis_off()
     right.set(xlim=(0.5, shown + 0.5), ylim=(0, 1), xticks=[1, shown // 2, shown])
-    right.set(xlabel="document", ylabel="share θ", title=f"The first {shown}, as documents")
+    right.set(xlabel="document", ylabel="proportion θ", title=f"The first {shown}, as documents")
     legend_below(figure, {f"topic {k}": colour for k, colour in enumerate(COLOURS)})
 
     @redrawn(figure)
@@ -69,8 +69,8 @@ def dirichlet(shown: int = 20) -> Callable:
         left.plot(*(theta @ CORNERS).T, "o", color=SAMPLED, alpha=0.35, ms=4, mew=0)
         left.set_title(f"500 draws from Dir({a[0]:g}, {a[1]:g}, {a[2]:g})")
         tops, x = theta[:shown].cumsum(axis=1), np.arange(1, shown + 1)
-        for top, share, colour in zip(tops.T, theta[:shown].T, COLOURS, strict=True):
-            right.vlines(x, top - share, top, color=colour, lw=240 / shown)
+        for top, height, colour in zip(tops.T, theta[:shown].T, COLOURS, strict=True):
+            right.vlines(x, top - height, top, color=colour, lw=240 / shown)
 
     return draw
 
@@ -97,6 +97,26 @@ def grids(rows: Mapping[str, ArrayLike]) -> Figure:
     return figure
 
 
+def unlabelled_fits() -> Figure:
+    """Five topics from each of four fits to planted bars, for the reader to judge."""
+    rng = np.random.default_rng(0)
+    rows = np.repeat(np.eye(5), 5, axis=1)
+    columns = np.tile(np.eye(5), 5)
+    planted = np.vstack([rows, columns]) / 5
+    theta = rng.dirichlet(np.full(10, 0.3), size=200)
+    squares = [f"{v:02}" for v in range(25)]
+    corpus = Corpus.from_tokens([rng.choice(squares, 100, p=p).tolist() for p in theta @ planted])
+    fits = {
+        "A": lda.fit(corpus, 5, sweeps=150, alpha=0.3, beta=0.1, rng=1),
+        "B": lda.fit(corpus, 10, sweeps=150, alpha=0.3, beta=0.1, rng=1),
+        "C": lda.fit(corpus, 10, sweeps=150, alpha=0.3, beta=40, rng=1),
+        "D": lda.fit(corpus, 10, sweeps=3, alpha=0.3, beta=0.1, rng=1),
+    }
+    figure = grids({letter: fit.phi[:5] for letter, fit in fits.items()})
+    figure.set_figwidth(6)
+    return figure
+
+
 def counts(corpus: Corpus, z: np.ndarray, k: int) -> Figure:
     """A tiny corpus with each token coloured by its topic, beside the tables that count it."""
     n_dk, n_kv, n_k = lda.count_tables(corpus, z, k)
@@ -107,7 +127,7 @@ def counts(corpus: Corpus, z: np.ndarray, k: int) -> Figure:
     for i, (d, v) in enumerate(zip(docs, corpus.words, strict=True)):
         x, chip = i - corpus.offsets[d], {"boxstyle": "round", "fc": to_rgba(COLOURS[z[i]], 0.4)}
         text.text(x, d, literal(corpus.vocabulary[v]), ha="center", va="center", bbox=chip, size=10)
-        text.text(x, d + 0.42, f"$z_{{{i}}} = {z[i]}$", ha="center", size=9.5)
+        text.text(x, d + 0.42, f"$z_{{{i}}} = {z[i]}$", ha="center", size=10)
     text.set(xlim=(-0.55, np.diff(corpus.offsets).max() - 0.5), ylim=(len(corpus) - 0.5, -0.5))
     text.set(title="Tokens and their topics", ylabel="document d", xticks=[])
     text.set_yticks(range(len(corpus)))
@@ -137,17 +157,17 @@ def one_token(model: lda.Fit, d: int) -> Callable:
     corpus, rows = model.corpus, np.arange(model.k)
     tables = lda.count_tables(corpus, model.assignments, model.k)
     figure, axes = panels(1, 3, size=(9, 4.5), sharey=True, gridspec_kw={"wspace": 0.08})
-    axes[0].set_yticks(rows, [*map(literal, model.names(2))], size=9.5)
+    axes[0].set_yticks(rows, [*map(literal, model.names(2))], size=10)
     axes[0].set_ylim(model.k - 0.4, -0.6)
     axes[0].set(xlim=(0, 1.05 * (tables[0][d] + model.alpha).max()), xlabel="count + α")
     axes[0].set_title("How much the passage\nuses each topic")
     axes[1].set(xlim=(0, 1.05), xticks=[0, 0.5, 1], xlabel="φ, relative to the largest")
     axes[1].set_title("× how much each\ntopic uses the word")
     axes[2].set(xlim=(0, 1.05), xticks=[0, 0.5, 1], xlabel="probability")
-    axes[2].set_title("∝ the chance of\neach topic")
+    axes[2].set_title("∝ the probability of\neach topic")
     now = {"marker": ">", "ls": "", "color": EXACT}
     key = {"factor": MUTED, "right conditional": SAMPLED, "wrong conditional": REJECTED}
-    legend_below(figure, key | {"the token's present topic": now})
+    legend_below(figure, key | {"current topic": now})
 
     @redrawn(figure)
     def draw(token: int, left_out: bool) -> None:
@@ -166,7 +186,7 @@ def one_token(model: lda.Fit, d: int) -> Callable:
             ax.hlines(rows, 0, x, color=colour, lw=165 / model.k)
         axes[1].set_title(f"× how much each topic\nuses “{literal(corpus.vocabulary[v])}”")
         axes[2].plot(-0.045, old, **now, clip_on=False)
-        axes[2].set_title(f"∝ the chance of each\ntopic (stay: {p[old]:.0%})")
+        axes[2].set_title(f"∝ the probability of\neach topic (stay: {p[old]:.0%})")
 
     return draw
 
@@ -215,12 +235,12 @@ def wrong_sweeps(corpus: Corpus, k: int, alpha: ArrayLike, beta: ArrayLike) -> F
         ax.set(xlim=(0, 1), ylim=(0, 1), aspect="equal", xlabel="exact P(same topic)")
         ax.set(xticks=[0, 0.5, 1], yticks=[0, 0.5, 1])
         ax.set_title(f"{fault}\nworst error {np.abs(wrong - exact).max():.3f}")
-    axes[0].set_ylabel("in the faulty chain")
+    axes[0].set_ylabel("in the wrong chain")
     return figure
 
 
 def long_run(corpus: Corpus, k: int, alpha: ArrayLike, beta: ArrayLike, fault: str) -> np.ndarray:
-    """The co-assignment matrix under the stationary law of a sweep with one of the FAULTS."""
+    """The co-assignment matrix in the long run of a sweep with one of the FAULTS."""
     n, beta = corpus.n_tokens, np.full(len(corpus.vocabulary), beta)
     states = np.indices((k,) * n).reshape(n, -1).T
     tables = [lda.count_tables(corpus, z, k) for z in states]
@@ -233,8 +253,8 @@ def long_run(corpus: Corpus, k: int, alpha: ArrayLike, beta: ArrayLike, fault: s
         p /= 1 if fault == "No denominator" else total
         p = (p / p.sum(axis=1, keepdims=True)).T.reshape(k, *(k,) * n)
         kernel = np.stack([(kernel * to).sum(axis=1 + i) for to in p], axis=1 + i)
-    law = markov.MarkovChain(kernel.reshape(len(states), -1)).stationary.to_numpy()[0]
-    return lda.coassignment(states, law)
+    stationary = markov.MarkovChain(kernel.reshape(len(states), -1)).stationary.to_numpy()[0]
+    return lda.coassignment(states, stationary)
 
 
 def choosing_k(scans: Mapping[str, pd.DataFrame]) -> Figure:
@@ -255,7 +275,7 @@ def choosing_k(scans: Mapping[str, pd.DataFrame]) -> Figure:
 
 
 def _strip(ax: Axes, table: np.ndarray) -> None:
-    """Draw each row of 25 numbers as a 5 × 5 square, side by side. A share of 1/5 is darkest."""
+    """Draw each row of 25 numbers as a 5 × 5 square, side by side. Darkest is 1/5 of the row."""
     squares = (table / table.sum(axis=1, keepdims=True)).reshape(-1, 5, 5)
     gapped = np.pad(squares, ((0, 0), (0, 0), (0, 1)), constant_values=np.nan)
     ax.imshow(np.hstack([*gapped])[:, :-1], vmin=-0.02, vmax=0.22, interpolation="nearest")

@@ -44,7 +44,7 @@ def browser(model: lda.Fit) -> Callable:
         words = "".join(
             f'<div style="display:flex;gap:.5em;align-items:center;line-height:1.5">'
             f'<span style="width:8em;text-align:right">{escape(word)}</span>'
-            f"{_bar(6 * p / best.iloc[0])}<small>{p:.3f}</small></div>"
+            f"{_bar(6 * p / best.iloc[0])}<small>{p:#.2g}</small></div>"
             for word, p in best.items()
         )
         ranked = users[np.argsort(-model.theta[topic].to_numpy()[users], kind="stable")]
@@ -67,19 +67,19 @@ def settings(training: Corpus, held_out: Corpus, sweeps: int = 100, rng: int = 0
     def draw(k: int, alpha: float, beta: float) -> str:
         model = lda.fit(training, k, sweeps, alpha, beta, rng=rng)
         n_dk, n_kv, n_k = lda.count_tables(training, model.assignments, k)
-        shares = pd.Series(n_k / n_k.sum(), model.names(8)).nlargest(10)
+        largest = pd.Series(n_k / n_k.sum(), model.names(8)).nlargest(10)
         rows = "".join(
             f'<div style="display:flex;gap:.5em;align-items:center;line-height:1.6">'
-            f'<span style="flex:0 0 6em">{_bar(6 * share / shares.iloc[0])}</span>'
-            f'<span style="flex:0 0 2.5em;text-align:right">{share:.0%}</span>'
+            f'<span style="flex:0 0 6em">{_bar(6 * proportion / largest.iloc[0])}</span>'
+            f'<span style="flex:0 0 2.5em;text-align:right">{proportion:.0%}</span>'
             f"<span>{escape(words)}</span></div>"
-            for words, share in shares.items()
+            for words, proportion in largest.items()
         )
         return (
             f'<p style="line-height:1.6">Topics in an average document: <b>{_used(n_dk):.1f}</b>. '
             f"Distinct words in an average topic: <b>{_used(n_kv):,.0f}</b>.<br>"
             f"Held-out perplexity: <b>{model.perplexity(held_out):,.0f}</b>. "
-            f"The {len(shares)} largest of {k} topics, by share of the tokens:</p>{rows}"
+            f"The {len(largest)} largest of {k} topics, by proportion of the tokens:</p>{rows}"
         )
 
     return draw
@@ -97,13 +97,13 @@ def _bar(ems: float) -> str:
 
 def _coloured(model: lda.Fit, d: int, topics: Sequence[int], labels: Sequence[str]) -> str:
     corpus, d = model.corpus, range(len(model.corpus))[d]
-    look = {
-        k: f"background:{colour}44;text-decoration:underline {line} {colour} 2px"
+    look = {  # a border, because Jupyter removes a styled underline from an untrusted notebook
+        k: f"background:{colour}44;border-bottom:3px {line} {colour}"
         for k, colour, line in zip(topics, COLOURS, UNDERLINES, strict=False)
     }
 
     def marked(words: str, k: int) -> str:
-        style = look.get(k, f"background:{MUTED}33") + ";text-underline-offset:.25em"
+        style = look.get(k, f"background:{MUTED}33")
         title = f"topic {k}: {labels[k]}" if k >= 0 else ""
         return f'<span style="{style}" title="{escape(title)}">{escape(words)}</span>'
 

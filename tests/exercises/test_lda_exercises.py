@@ -115,3 +115,44 @@ def test_other_right_answers_pass(number, answer):
 def test_traps_written_another_way_are_named(number, answer, diagnosis):
     verdict = check(number, answer)
     assert verdict.status == "mistake" and diagnosis in verdict.message, verdict
+
+
+def project_sweep(vocabulary=lambda n_kv: n_kv.shape[1], copies=(), tokens=len):
+    """Step 6.B with `rng.choice`. It may work on copies of some tables, or miss some tokens."""
+
+    def sweep(docs, words, z, n_dk, n_kv, n_k, alpha, beta, rng):
+        n_dk = n_dk.copy() if "n_dk" in copies else n_dk
+        n_k = n_kv.sum(axis=1) if "n_k" in copies else n_k
+        for i in range(tokens(z)):
+            d, v = docs[i], words[i]
+            n_dk[d, z[i]] -= 1
+            n_kv[z[i], v] -= 1
+            n_k[z[i]] -= 1
+            p = (n_dk[d] + alpha) * (n_kv[:, v] + beta) / (n_k + vocabulary(n_kv) * beta)
+            z[i] = rng.choice(len(p), p=p / p.sum())
+            n_dk[d, z[i]] += 1
+            n_kv[z[i], v] += 1
+            n_k[z[i]] += 1
+        return z
+
+    return sweep
+
+
+def test_a_project_sweep_need_not_compile():
+    assert check("6.B", project_sweep()).status == "correct"
+
+
+@pytest.mark.parametrize(
+    ("answer", "said"),
+    [
+        (project_sweep(vocabulary=len), "adds Kβ"),
+        (project_sweep(copies=["n_dk"]), "with wrong n_dk"),
+        (project_sweep(copies=["n_k"]), "with wrong n_k"),
+        (project_sweep(tokens=lambda z: 1), "`return` inside the loop"),
+        (project_sweep(tokens=lambda z: len(z) - 1), "One sweep from"),
+    ],
+)
+def test_a_project_sweep_must_update_everything_rightly(answer, said):
+    verdict = check("6.B", answer)
+    assert verdict.status in ("mistake", "wrong")
+    assert said in verdict.message + verdict.evidence, verdict

@@ -1,6 +1,6 @@
 """The figures of lesson 5. Those that return a drawing function are for an Explorer."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -26,6 +26,7 @@ from course_lib.views.plates import plate_diagram
 
 MOST_POINTS = 1500  # more than this are thinned before they are drawn
 MARKERS = "os^Dv"
+TRAIL = 15  # the number of earlier steps whose ellipses stay in view
 
 
 def staircase(sampler: Callable, sweeps: int = 30, trace: int = 300) -> Callable:
@@ -52,10 +53,11 @@ def staircase(sampler: Callable, sweeps: int = 30, trace: int = 300) -> Callable
     return draw
 
 
-def model() -> Figure:
-    """The plate diagram of the mixture."""
-    alpha, pi, z, x, mu, sigma = r"\alpha", r"\pi", "z_i", "x_i", r"\mu_k", r"\Sigma_k"
-    for_mu, for_sigma = r"m_0, \kappa_0", r"\nu_0, \Psi_0"
+def model(one_dimension: bool = False) -> Figure:
+    """The plate diagram of the mixture, with covariance matrices or, in 1-D, with variances."""
+    alpha, pi, z, x, mu = r"\alpha", r"\pi", "z_i", "x_i", r"\mu_k"
+    sigma, psi = (r"\sigma_k^2", r"\psi_0") if one_dimension else (r"\Sigma_k", r"\Psi_0")
+    for_mu, for_sigma = r"m_0, \kappa_0", rf"\nu_0, {psi}"
     return plate_diagram(
         {alpha: (0, 0), pi: (1.1, 0), z: (2.4, 0), x: (3.6, 0)}
         | {mu: (5.2, -0.55), sigma: (5.2, 0.55), for_mu: (6.8, -0.55), for_sigma: (6.8, 0.55)},
@@ -66,6 +68,34 @@ def model() -> Figure:
         fixed=[alpha, for_mu, for_sigma],
         title="The Gaussian mixture, with its priors",
     )
+
+
+def dirichlet(draws: int = 600) -> Callable:
+    """draw(alpha, counts, rng): three weights drawn from the prior, and from the posterior."""
+    corners = np.array([[0, 0], [1, 0], [0.5, np.sqrt(0.75)]])
+    figure, axes = panels(1, 2, size=(8, 4))
+    for ax in axes:
+        ax.fill(*corners.T, fc="none", ec=MUTED)
+        for name, (x, y) in zip("₁₂₃", corners, strict=True):
+            ax.text(x, y + (0.05 if y else -0.09), f"π{name} = 1", ha="center")
+        ax.set(xlim=(-0.13, 1.13), ylim=(-0.12, 1), aspect="equal", title="Weights")
+        ax.set_axis_off()
+    dot: dict[str, Any] = {"marker": "o", "ls": "", "color": SAMPLED, "ms": 3, "mew": 0}
+    cross: dict[str, Any] = {"marker": "X", "ls": "", "color": EXACT, "mec": "white", "ms": 12}
+    legend_below(figure, {"one draw of the weights": dot, "the proportions in the data": cross})
+
+    @redrawn(figure)
+    def draw(alpha: float, counts: Sequence[int], rng: int) -> None:
+        generator, n = np.random.default_rng(rng), np.array(counts)
+        stages = {"Prior": np.full(3, alpha), "Posterior": alpha + n}
+        for ax, (name, parameters) in zip(axes, stages.items(), strict=True):
+            weights = generator.dirichlet(parameters, draws)
+            ax.plot(*(weights @ corners).T, **dot, alpha=0.6)
+            listed = ", ".join(f"{value:g}" for value in parameters)
+            ax.set_title(f"{name}: Dir({listed})")
+        axes[1].plot(*(n / n.sum() @ corners), **cross)
+
+    return draw
 
 
 def coassignments(tables: Mapping[str, pd.DataFrame]) -> Figure:
@@ -124,13 +154,13 @@ def em_beside_gibbs(x: Any, prior: gmm.Prior | None = None, length: int = 300) -
 
     @lru_cache(maxsize=8)
     def climb(start: tuple) -> tuple[gmm.Prior, list[gmm.Mixture], list[float], float]:
-        shared = prior or gmm.default_prior(points, len(start))
-        fit = gmm.em(points, len(start), start, shared, iterations=length)
+        common = prior or gmm.default_prior(points, len(start))
+        fit = gmm.em(points, len(start), start, common, iterations=length)
         path, rounding = fit.path, fit.points.rounding
         heights = [gmm.steps.responsibilities(points, state, rounding)[1] for state in path]
-        peak = gmm.em(points, len(start), prior=shared, rng=0).log_likelihood
+        peak = gmm.em(points, len(start), prior=common, rng=0).log_likelihood
         rest = length + 1 - len(path)  # once it has converged, EM stays where it is
-        return shared, path + path[-1:] * rest, heights + heights[-1:] * rest, peak
+        return common, path + path[-1:] * rest, heights + heights[-1:] * rest, peak
 
     @lru_cache(maxsize=32)
     def wander(start: tuple, rng: int) -> gmm.Draws:
@@ -152,6 +182,9 @@ def em_beside_gibbs(x: Any, prior: gmm.Prior | None = None, length: int = 300) -
         ]:
             ax.scatter(*shown.T, c=colours, s=12, lw=0)
             _components(ax, state, linewidths=2)
+        for earlier in range(max(1, step - TRAIL), step):
+            _components(axes[0], em[earlier], linewidths=0.6, alpha=0.4)
+            _components(axes[1], chain.mixture(earlier - 1), linewidths=0.6, alpha=0.4)
         axes[0].set_title(f"EM, iteration {step}")
         axes[1].set_title(f"Gibbs, sweep {step}")
         axes[2].axhline(peak, **best)
@@ -163,52 +196,80 @@ def em_beside_gibbs(x: Any, prior: gmm.Prior | None = None, length: int = 300) -
     return draw
 
 
-def clusters(chains: Mapping[int, gmm.Draws], sure: float = 0.8) -> Callable:
-    """draw(k): the points by their likeliest component, and the weights, from a chain for each k.
+def clusters(runs: Mapping[int, gmm.Draws], sure: float = 0.8) -> Callable:
+    """draw(k): the points by their most probable component, and the weights, for each k's run.
 
-    The first two columns are shown. A single column is plotted against the model's confidence.
+    The colours follow the numbers in the run's `labels`, and the title says whether the run passes
+    the checks. The first two columns are shown. A single column is plotted against the probability
+    of its label.
     """
-    points = next(iter(chains.values())).points
+    points = next(iter(runs.values())).points
     table = pd.DataFrame(points.x, columns=points.columns).iloc[:, :2]
     flat, rows = table.shape[1] == 1, _thinned(len(table))
     figure, (left, right) = panels(1, 2, size=(9, 4.3), width_ratios=(7, 3))
     _frame(left, table)
     if flat:
-        left.set(ylim=(0, 1.05), ylabel="probability of the likeliest component")
-    most = max(chain.points.k for chain in chains.values())
-    right.set(xlim=(0.4, most + 0.6), ylim=(0, 1.02), title="Weights")
-    right.set(xlabel="components, largest first", xticks=[], ylabel="weight")
+        left.set(ylim=(0, 1.05), ylabel="probability of the label")
+    most = max(run.points.k for run in runs.values())
+    right.set(xlim=(-0.6, most - 0.4), ylim=(0, 1.02), title="Weights")
+    right.set(xlabel="component", xticks=range(most), ylabel="weight")
     ring = {"marker": "o", "ls": "", "mfc": "none", "mec": EXACT, "ms": 9}
     key: dict[str, Any] = {f"less than {sure:.0%} sure": ring}
     key |= {} if flat else {"components in ten sweeps": {"color": MUTED, "lw": 1}}
-    legend_below(
-        figure, key | {"90% interval": {"color": EXACT, "marker": "|", "ls": "", "ms": 12}}
-    )
+    key |= {"90% interval": {"color": EXACT, "marker": "|", "ls": "", "ms": 12}}
+    legend_below(figure, key)
+    verdicts = {k: _verdict(run) for k, run in runs.items()}
 
     @redrawn(figure)
     def draw(k: int) -> None:
-        chain = chains[k].relabelled
-        order = np.argsort(-chain.weights.mean(axis=0))
-        r = chains[k].responsibilities.to_numpy()[points.complete.to_numpy()][:, order]
+        run = runs[k].relabelled
+        components = np.arange(run.points.k)
+        r = runs[k].responsibilities.to_numpy()[points.complete.to_numpy()]
         label, confidence = r.argmax(axis=1)[rows], r.max(axis=1)
         xy = (np.c_[table, confidence] if flat else table.to_numpy())[rows]
-        for c in range(len(order)):
+        for c in components:
             left.plot(*xy[label == c].T, MARKERS[c % len(MARKERS)], color=_colours(c), ms=4)
         left.plot(*xy[confidence[rows] < sure].T, **ring)
-        for sweep in [] if flat else np.linspace(0, len(chain.weights) - 1, 10, dtype=int):
-            state = chain.mixture(sweep)
-            ordered = gmm.Mixture(
-                state.weights[order], state.means[order], state.covariances[order]
-            )
-            _components(left, ordered, linewidths=0.7, alpha=0.5)
-        left.set_title(
-            f"K = {len(order)}: unsure of {(confidence < sure).sum():,} out of {len(r):,}"
-        )
-        places, weights = np.arange(len(order)), chain.weights[:, order]
-        right.bar(places + 1, weights.mean(axis=0), color=_colours(places))
-        right.vlines(places + 1, *np.quantile(weights, [0.05, 0.95], axis=0), color=EXACT)
+        for sweep in [] if flat else np.linspace(0, len(run.weights) - 1, 10, dtype=int):
+            _components(left, run.mixture(sweep), linewidths=0.7, alpha=0.5)
+        left.set_title(f"K = {len(components)}: {verdicts[k]}")
+        right.bar(components, run.weights.mean(axis=0), color=_colours(components))
+        right.vlines(components, *np.quantile(run.weights, [0.05, 0.95], axis=0), color=EXACT)
 
     return draw
+
+
+def unlabelled_runs() -> Figure:
+    """The traces of two means in four runs, for a problem: what is happening in each?"""
+    rng = np.random.default_rng(1)
+    two_groups = rng.normal(np.repeat([-2, 2], 30))
+    one_group = rng.normal(size=60)
+    six_points = [-2.1, -1.4, -0.9, 0.9, 1.5, 2.2]
+    firm = gmm.Prior(alpha=10, mean=0, kappa=0.2, nu=20, psi=20)
+    wide = gmm.Prior(alpha=0.5, mean=0, kappa=0.02, nu=20, psi=20)
+    climb = gmm.em(two_groups, 2, [0.9, 1], iterations=300, tolerance=0).path
+    traces = {
+        "A": gmm.gibbs(six_points, 2, 300, prior=firm, rng=2).means,
+        "B": gmm.gibbs(two_groups, 2, 300, prior=firm, rng=1).means,
+        "C": np.array([state.means for state in climb]),
+        "D": gmm.gibbs(one_group, 2, 300, prior=wide, rng=1).means,
+    }
+    figure, axes = panels(2, 2, size=(8.4, 4.8), sharex=True)
+    for ax, (letter, means) in zip(axes.flat, traces.items(), strict=True):
+        for k in range(2):
+            ax.plot(means[:, k, 0], color=_colours(k), lw=1.1)
+        ax.set(title=letter, xlabel="step", ylabel="mean")
+    legend_below(figure, {f"component {k}": _colours(k) for k in range(2)})
+    return figure
+
+
+def _verdict(run: gmm.Draws) -> str:
+    if run.chains == 1:
+        return "one chain, so R-hat cannot check it"
+    summary = run.summary()
+    if summary["std_error"].isna().any():
+        return "FAILS the checks, so do not use it"
+    return "R-hat and ESS pass the checks"
 
 
 def _colours(components: Any) -> Any:

@@ -3,8 +3,9 @@
 import numpy as np
 import pandas as pd
 import pytest
+from PIL import ImageColor
 
-from course_lib.display import Explorer
+from course_lib.display import GROUPS, Explorer
 from course_lib.display.pictures import to_image
 from course_lib.samplers import gmm
 from course_lib.views import gmm as views
@@ -23,6 +24,27 @@ def test_the_cluster_explorer_takes_any_table(n, d):
     explorer = Explorer(views.clusters(chains), k=list(chains))
     first = explorer.render(k=1)
     assert explorer.render(k=8) != first == explorer.render(k=1)
+
+
+@pytest.mark.parametrize("start", [[0, 9], [9, 0]])
+def test_a_cluster_has_the_colour_of_its_label_whatever_its_size(start):
+    x = np.random.default_rng(0).normal(np.repeat([0, 9], [60, 20]))
+    run = gmm.gibbs(x, 2, 50, start, rng=0)
+    pixels = np.asarray(views.clusters({2: run})(2))
+    top_left = pixels[: len(pixels) // 3, : pixels.shape[1] // 4]
+    assert run.labels[0] == start.index(0)
+    shown = [(top_left == ImageColor.getrgb(colour)).all(axis=2).any() for colour in GROUPS[:2]]
+    assert shown == [k == run.labels[0] for k in range(2)]
+
+
+def test_the_unlabelled_runs_show_what_their_problem_says():
+    a, b, c, d = (
+        np.array([line.get_ydata() for line in ax.lines]) for ax in views.unlabelled_runs().axes
+    )
+    assert 0.2 < np.mean(a[0] > a[1]) < 0.8 and abs(a).max() < 5
+    assert np.all(b[0] < b[1]) or np.all(b[0] > b[1])
+    assert np.ptp(c[:, -50:], axis=1).max() < 1e-6
+    assert abs(d).min(axis=0).max() < 1 and np.mean(abs(d).max(axis=0) > 3) > 0.15
 
 
 def test_em_beside_gibbs_takes_two_columns_and_any_k():

@@ -144,6 +144,8 @@ def test_the_project(quoted, rerun, seed):
     report = made["report"]
     assert np.all(abs(report["estimate"] - report["exact"]) < 4 * report["standard error"])
     assert report.loc["E | M, not A", "ESS"] > 49_000
+    false_call = report.loc["E | M, not A"]
+    assert 0.07 < false_call["standard error"] / false_call["exact"] < 0.13
     assert 100 < report.loc["B | J, M", "ESS"] < 400
 
     quoted("the whole record, 0.43", made["is_wet"].mean())
@@ -190,6 +192,7 @@ def test_the_rare_event(quoted, rerun, seed):
     assert rare["counting"].median() == 0
     assert rare["plain"].to_numpy() == pytest.approx(truth, rel=0.1)
     assert rare["self-normalised"].std() > 20 * rare["plain"].std()
+    assert np.mean(rare["self-normalised"] > truth) > 0.6
 
 
 @ten_seeds

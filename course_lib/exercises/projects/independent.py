@@ -176,6 +176,15 @@ EXERCISES = {
                 _reweighted(lambda w: w / w.sum()),
                 "Your weights are divided by their sum. Return them as they are.",
             ),
+            Mistake(
+                lambda *arguments: weighted_run(*arguments)[::-1],
+                "You return the weights first. Return the indicator f first, and then w.",
+            ),
+            Mistake(
+                _reweighted(np.floor),
+                "Your weights are rounded down to 0. An array of integers cannot hold them, so "
+                "start with `np.ones(n)`, which holds floats.",
+            ),
         ],
         hints=[
             "Use two loops: an outer loop over the samples, and an inner loop over `nodes`.",
@@ -210,6 +219,14 @@ EXERCISES = {
             Mistake(
                 _summary_with(2, lambda f, W, mean: W @ W),
                 "Your third number is the sum of the W². The ESS is 1 divided by that sum.",
+            ),
+            Mistake(
+                lambda f, w: (*summarise(f, w)[:2], 1 / (w @ w)),
+                "Your first two numbers are right. The ESS needs the normalised weights W too.",
+            ),
+            Mistake(
+                _summary_with(2, lambda f, W, mean: int(1 / (W @ W))),
+                "Your first two numbers are right. Do not round the ESS to a whole number.",
             ),
             Mistake(
                 lambda f, w: (w @ f, np.sqrt(w**2 @ (f - w @ f) ** 2), 1 / (w @ w)),

@@ -188,6 +188,10 @@ EXERCISES = {
                 f"You never draw the highest possible face. {_UPPER_END}",
             ),
             Mistake(
+                lambda y, rng: rng.integers(max(1, y - 6), min(6, y)),
+                f"You never draw a 6. {_UPPER_END}",
+            ),
+            Mistake(
                 lambda y, rng: rng.integers(1, 7),
                 "You ignore y, and draw from p(x). If the sum is 4, can the first die be 5?",
             ),

@@ -3,6 +3,7 @@
 import random
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from course_lib.exercises import check
@@ -30,6 +31,38 @@ def by_cumulative_sums(table, a, b, rng):
 def both_from_the_old_state(table, a, b, rng):
     column, row = table[:, b], table[a]
     return OWN.choices(range(3), column)[0], OWN.choices(range(3), row)[0]
+
+
+def restarts_with(sweep):
+    def draws(start, sweeps, n, rng):
+        rows = []
+        for _ in range(n):
+            state = start
+            for _ in range(sweeps):
+                state = sweep(*state, rng)
+            rows.append(state)
+        return pd.DataFrame(rows, columns=["X", "Y"])
+
+    return draws
+
+
+def without_the_highest_x(x, y, rng):
+    x = rng.integers(max(1, y - 6), min(6, y - 1))
+    return x, x + rng.integers(1, 7)
+
+
+def sum_first(x, y, rng):
+    y = x + OWN.randint(1, 6)
+    return OWN.randint(max(1, y - 6), min(6, y - 1)), y
+
+
+def recording_too_early(redraw_die, start, least, sweeps, rng):
+    faces, rows = start.copy(), []
+    for _ in range(sweeps):
+        rows.append(list(faces))
+        for i in range(len(faces)):
+            faces[i] = redraw_die(faces, i, least, rng)
+    return rows
 
 
 @pytest.mark.parametrize(
@@ -65,6 +98,9 @@ def test_other_correct_answers_pass(number, answer):
         ("1.4", lambda x, y, f, g, rng: [g(x, rng), f(y, rng)][::-1], "32% of them"),
         ("1.6", both_from_the_old_state, "old a"),
         ("1.7", [0.33, 0.33, 0.33], "not here"),
+        ("1.A", restarts_with(without_the_highest_x), "highest possible x"),
+        ("1.A", restarts_with(sum_first), "y first"),
+        ("1.C", recording_too_early, "not before it"),
     ],
 )
 def test_traps_written_another_way_are_named(number, answer, diagnosis):

@@ -118,6 +118,9 @@ def test_the_exact_answer_for_ten_dice(rerun, quoted):
     quoted("about 60", 6**10 / 1e6)
     assert p_high < 3 / 1000
 
+    hundred_dice = np.polynomial.polynomial.polypow(made["one_die"], 100)
+    assert 0 < hundred_dice[500:].sum() < 1e-18
+
 
 @ten_seeds
 def test_the_chains_on_ten_dice(rerun, seed):

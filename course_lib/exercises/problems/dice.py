@@ -61,6 +61,14 @@ def _with_b_between(ends: Callable[[int, int], tuple[int, int]]) -> Callable:
     return sweep
 
 
+def _wrapping(y: int, p_first: np.ndarray, p_second: np.ndarray) -> np.ndarray:
+    """The conditional, with no test that the second die is at least 1."""
+    joint = np.array(
+        [p_first[x - 1] * p_second[y - x - 1] if y - x <= 6 else 0 for x in range(1, 7)]
+    )
+    return joint / joint.sum()
+
+
 _FAIR = np.full(6, 1 / 6)
 _FIRST = np.array([0.3, 0.05, 0.1, 0.15, 0.18, 0.22])
 _SECOND = np.array([0.08, 0.12, 0.4, 0.2, 0.06, 0.14])
@@ -104,6 +112,11 @@ EXERCISES = {
                 lambda: ("D", "C", "A", "B"),
                 "You have swapped bias and noise. Which of the two has no pattern?",
             ),
+            Mistake(
+                lambda: ("C", "A", "D", "B"),
+                "Too few draws give random errors. Could those make whole rows darker, while the "
+                "cells within each row are equal?",
+            ),
         ],
         hints=["Which errors have a pattern? Which pattern can the start explain?"],
         reasoning="C has too many draws near the start, so it needs more sweeps. D has errors "
@@ -129,6 +142,11 @@ EXERCISES = {
                     unfair_conditional(y, p_first, p_second) * np.convolve(p_first, p_second)[y - 2]
                 ),
                 "Those are the joint probabilities p(x, y). Divide by their sum.",
+            ),
+            Mistake(
+                _wrapping,
+                "If y − x is below 1, the probability must be 0. Your position is then negative, "
+                "and NumPy counts it from the end of the array.",
             ),
         ],
         hints=[

@@ -67,8 +67,15 @@ def _faulty_draws(fault: str) -> Callable:
                 x, y = start
             for _ in range(sweeps):
                 old_x = x
+                if fault == "y first":
+                    y = dice.y_given_x(x, rng)
                 x = dice.x_given_y(y, rng)
-                y = dice.y_given_x(old_x if fault == "old x" else x, rng)
+                if fault == "no highest x":
+                    x = int(rng.integers(max(1, y - 6), min(6, y - 1)))
+                if fault == "no six":
+                    y = x + int(rng.integers(1, 6))
+                elif fault != "y first":
+                    y = dice.y_given_x(old_x if fault == "old x" else x, rng)
                 if fault == "every sweep":
                     rows.append((x, y))
             if fault != "every sweep":
@@ -85,6 +92,12 @@ def _redrawing(faces: list[int], i: int, least: int, allowed: range) -> Frequenc
         lambda: dict.fromkeys(allowed, 1 / len(allowed)),
         n=1200,
     )
+
+
+def _one_try(faces: np.ndarray, i: int, least: int, rng: Generator) -> int:
+    roll = int(rng.integers(1, 7))
+    others = faces.sum() - faces[i]
+    return roll if others + roll >= least else faces[i]
 
 
 def _lent_redraw_die(faces: Any, i: int, least: int, rng: Generator) -> int:
@@ -139,7 +152,7 @@ def _faulty_chain(fault: str) -> Callable:
         for _ in range(sweeps):
             if fault == "restarts":
                 faces = start.copy()
-            given = faces.copy() if fault == "old faces" else faces
+            given = {"old faces": faces.copy(), "start": start}.get(fault, faces)
             for i in range(len(faces)):
                 faces[i] = redraw(given, i, least, rng)
                 if fault == "every die":
@@ -153,11 +166,11 @@ def _faulty_chain(fault: str) -> Callable:
 
 EXERCISES = {
     "1.A": Exercise(
-        task="a DataFrame with n rows, and the columns X and Y",
+        task="the last states of n Gibbs chains, as a DataFrame with the columns X and Y",
         solution=gibbs_draws,
         probes=[
-            _restarting((1, 2), sweeps=2, n=500),
             _restarting((6, 9), sweeps=1, n=300),
+            _restarting((1, 2), sweeps=2, n=500),
             _restarting((6, 12), sweeps=3, n=750),
         ],
         mistakes=[
@@ -169,6 +182,19 @@ EXERCISES = {
             Mistake(
                 _faulty_draws("old x"),
                 "You draw y from the old x, so some pairs are impossible. Use the new x.",
+            ),
+            Mistake(
+                _faulty_draws("y first"),
+                "You redraw y first. That is valid too, but this step asks for x first.",
+            ),
+            Mistake(
+                _faulty_draws("no highest x"),
+                "You never draw the highest possible x. `rng.integers(low, high)` leaves out "
+                "`high`, so add 1 to it.",
+            ),
+            Mistake(
+                _faulty_draws("no six"),
+                "Your second die never shows a 6. One roll is `rng.integers(1, 7)`.",
             ),
             Mistake(
                 _faulty_draws("every sweep"),
@@ -229,6 +255,11 @@ EXERCISES = {
                 "probable.",
             ),
             Mistake(
+                _one_try,
+                "You keep the old face too often. If a roll is too low, roll again. In the full "
+                "conditional, all the allowed faces are equally probable.",
+            ),
+            Mistake(
                 lambda faces, i, least, rng: redraw_die(faces, i, least + 1, rng),
                 "You never return the lowest allowed face. A total equal to `least` is allowed.",
             ),
@@ -274,6 +305,21 @@ EXERCISES = {
                 _faulty_chain("old faces"),
                 "You redraw every die from the old state, so the total can become too low. Store "
                 "each new face before you redraw the next die.",
+            ),
+            Mistake(
+                _faulty_chain("start"),
+                "You give `start` to `redraw_die`. Give it your copy, which has the newest faces.",
+            ),
+            Mistake(
+                lambda redraw, start, least, sweeps, rng: np.tile(start, (sweeps, 1)),
+                "Your dice never change. `redraw_die` only returns a face, so store it in the "
+                "state, at position i.",
+            ),
+            Mistake(
+                lambda redraw, start, *rest: np.vstack(
+                    [start, dice_chain(redraw, start, *rest)[:-1]]
+                ),
+                "Your first row is `start`. Record the state after each sweep, not before it.",
             ),
             Mistake(
                 _faulty_chain("restarts"),

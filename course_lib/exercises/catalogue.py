@@ -6,7 +6,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from course_lib.exercises.checker import Exercise, judge
+from course_lib.exercises.checker import Exercise, as_judged, judge
 from course_lib.exercises.verdict import Verdict
 
 LESSONS = {
@@ -53,6 +53,8 @@ def check(number: str, answer: Any) -> Verdict:
     """Judge an answer, a value or a function. The verdict shows the hints and solution, folded."""
     number = str(number)
     verdict = replace(judge(number, find(number), answer), shows_solution=not HOMEWORK)
+    if verdict and verdict.exercise.is_code:
+        answer = as_judged(answer, verdict.exercise)
     LATEST[number] = (answer, verdict)
     return verdict
 

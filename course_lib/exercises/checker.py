@@ -1,6 +1,7 @@
 """Judging an answer. A known mistake is a wrong solution, recognised by how it behaves."""
 
 from collections.abc import Callable
+from functools import cache, wraps
 from typing import Any
 
 import numba
@@ -13,7 +14,7 @@ from course_lib.exercises.probes import Case, Frequencies, Probe
 from course_lib.exercises.results import brief, tidied
 from course_lib.exercises.verdict import Verdict
 
-__all__ = ["Exercise", "Mistake", "judge"]
+__all__ = ["Exercise", "Mistake", "as_judged", "judge"]
 
 # What each solution and known mistake gives on each probe, which is the same in every check.
 _KNOWN: dict[Callable[..., Any], dict[Probe, Any]] = {}
@@ -42,6 +43,18 @@ def judge(number: str, exercise: Exercise, answer: Any) -> Verdict:
             "computing. Can one of its loops run for ever?"
         )
         return Verdict(number, exercise, "error", message, student.watched.evidence(error))
+
+
+def as_judged(answer: Callable[..., Any], exercise: Exercise) -> Callable[..., Any]:
+    """A function as `judge` saw it: plain Python, with its results shaped like the solution's."""
+    function = getattr(answer, "py_func", answer)
+    model = _example_result(exercise, exercise.probes[0])
+
+    @wraps(function)
+    def call(*arguments: Any, **named: Any) -> Any:
+        return tidied(function(*arguments, **named), model)
+
+    return call
 
 
 class _Trial:
@@ -103,15 +116,23 @@ class _Trial:
 
     def _tidied(self, probe: Frequencies) -> Callable[..., Any]:
         """The function, with its results shaped like the solution's: a number for `size=1`."""
-        solution = Watched(self.exercise.solution, self.exercise)
+        model = cache(lambda: _example_result(self.exercise, probe))
 
         def call(*arguments: Any) -> Any:
             result = self.watched(*arguments)
-            if not solution.arguments:  # not sooner, so that an empty answer costs no time
-                list(probe.observe(solution, np.random.default_rng(0)))
-            return tidied(result, solution.result)
+            return tidied(result, model())  # the model comes last: an empty answer costs no time
 
         return call
+
+
+def _example_result(exercise: Exercise, probe: Probe) -> Any:
+    """What the solution returns on one call of a probe."""
+    solution = Watched(exercise.solution, exercise)
+    if isinstance(probe, Case):
+        probe.measure(solution)
+    else:
+        list(probe.observe(solution, np.random.default_rng(0)))
+    return solution.result
 
 
 def _explain(student: _Trial, failed: Probe) -> tuple:

@@ -32,7 +32,7 @@ class Project:
         answer, passed = LATEST.get(number, (reference, False))
         if passed:
             self._say(f"Running YOUR {name} (step {number}).")
-            return getattr(answer, "py_func", answer)  # of a Numba function, Python was judged
+            return answer
         self._say(f"Running the REFERENCE {name}, until your step {number} passes.")
         return reference
 

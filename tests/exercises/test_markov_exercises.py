@@ -62,6 +62,34 @@ def never_updating(T, start, n, rng):
     return [start] + [rng.choice(len(T), p=T[start]) for _ in range(n - 1)]
 
 
+def drawing_at_each_comparison(T, start, n, rng):
+    path = [start]
+    while len(path) < n:
+        totals = np.cumsum(T[path[-1]])
+        path.append(next(j for j, total in enumerate(totals) if rng.random() < total))
+    return path
+
+
+def without_running_totals(T, start, n, rng):
+    path = [start]
+    while len(path) < n:
+        path.append(np.argmax(T[path[-1]] > rng.random()))
+    return path
+
+
+def always_appending_at_the_end(x):
+    *spells, last = "".join(map(str, x)).split("1")
+    return [len(spell) for spell in spells if spell] + [len(last)]
+
+
+def counting_those_left_behind(n, rain):
+    T = np.zeros((n + 1, n + 1))
+    T[0, n] = 1
+    for i in range(1, n + 1):
+        T[i, i - 1], T[i, i] = rain, 1 - rain
+    return T
+
+
 def appending_at_every_wet_day(x):
     lengths, days = [], 0
     for value in x:
@@ -128,8 +156,12 @@ def test_other_correct_answers_pass(number, answer):
         ("3.B", never_updating, "row of `start`"),
         ("3.B", lambda T, start, n, rng: by_choice(T, start, n + 1, rng), "more than n"),
         ("3.B", lambda T, start, n, rng: 1.0 * by_choice(T, start, n, rng), "floats"),
+        ("3.B", drawing_at_each_comparison, "each comparison"),
+        ("3.B", without_running_totals, "probabilities themselves"),
         ("3.C", appending_at_every_wet_day, "length 0"),
+        ("3.C", always_appending_at_the_end, "length 0"),
         ("3.7", as_planted, "same row"),
+        ("3.9", counting_those_left_behind, "has left"),
     ],
 )
 def test_traps_written_another_way_are_named(number, answer, diagnosis):

@@ -54,6 +54,17 @@ def test_the_drawn_chains_are_what_their_titles_say(quoted, rerun):
     quoted("with probability 1/4", 1 / (1 - 1 / visits))
 
 
+def test_a_chain_forgets_its_start_if_it_has_one_closed_class_with_period_1(rerun):
+    made = rerun(*CHAINS, "one_way =", "stops =", "no_loop =")
+    forgetting = ["bikes", "no_loop", "one_way"]
+    for name in [*forgetting, "traps", "stops", "cycle", "continues"]:
+        chain = made[name]
+        late = np.linalg.matrix_power(chain.matrix.to_numpy(), 1000)
+        one_class = len(chain.closed_classes) == 1
+        condition = one_class and set(chain.periods[chain.recurrent]) == {1}
+        assert np.allclose(late, late[0]) == condition == (name in forgetting)
+
+
 def test_a_lazy_cycle_converges_but_slowly_near_either_end(rerun):
     cycle = rerun(*CHAINS)["cycle"]
     rate = {stay: cycle.lazy(stay).second_eigenvalue for stay in [0, 0.02, 0.5, 0.95]}

@@ -64,6 +64,12 @@ def _with_first_row(T: np.ndarray, first: float, last: float) -> np.ndarray:
     return T
 
 
+def _never_arriving(n: int, rain: float) -> np.ndarray:
+    """The next state counts the umbrellas that she leaves behind, except in row 0."""
+    T = (1 - rain) * np.eye(n + 1) + rain * np.eye(n + 1, k=-1)
+    return _with_first_row(T, 0, 1)
+
+
 _RING = np.array([[1, 4, 0, 0], [0, 0, 5, 0], [0, 0, 1, 4], [5, 0, 0, 0]]) / 5
 
 EXERCISES = {
@@ -130,10 +136,13 @@ EXERCISES = {
                 lambda n, rain: umbrella_matrix(n, 1 - rain),
                 "You have swapped rain and no rain. She carries an umbrella only when it rains.",
             ),
-            Mistake(
-                lambda n, rain: umbrella_matrix(n, rain)[:, ::-1],
-                "Your next state counts the umbrellas at the place that she has left. Count those "
-                "at the place where she arrives.",
+            *(
+                Mistake(
+                    wrong,
+                    "Your next state counts the umbrellas at the place that she has left. Count "
+                    "those at the place where she arrives.",
+                )
+                for wrong in (lambda n, rain: umbrella_matrix(n, rain)[:, ::-1], _never_arriving)
             ),
             Mistake(
                 lambda n, rain: _with_first_row(umbrella_matrix(n, rain), 0, 1 - rain),

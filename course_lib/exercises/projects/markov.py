@@ -79,7 +79,9 @@ def _faulty_path(fault: str) -> Callable:
         for _ in range(n - 1):
             row = T[start if fault == "one row" else path[-1]]
             u = first_u if fault == "one u" else rng.random()
-            path.append(int(np.argmax(row.cumsum() > u)))
+            cuts = row if fault == "no totals" else row.cumsum()
+            is_above = cuts > (rng.random(len(T)) if fault == "many u" else u)
+            path.append(int(is_above.argmax()))
         return np.array(path)
 
     return simulate
@@ -148,7 +150,7 @@ EXERCISES = {
         "that start at $i$, so we divide it by the number of those steps.",
     ),
     "3.B": Exercise(
-        task="an array of n integers, of which the first is start",
+        task="a path of n integers that begins at start, and moves with the probabilities in T",
         solution=simulate_path,
         probes=[_paths(T1, 1, 3, 4000), _paths(_FIVE / 4, 3, 5, 2000), _paths(T1, 2, 1, 20)],
         mistakes=[
@@ -177,6 +179,16 @@ EXERCISES = {
             Mistake(
                 _faulty_path("one u"),
                 "You use the same u for every step. Draw a new one inside the loop.",
+            ),
+            Mistake(
+                _faulty_path("many u"),
+                "You draw a new u for each comparison. Draw one u for each step, and compare it "
+                "with all the running totals.",
+            ),
+            Mistake(
+                _faulty_path("no totals"),
+                "You compare u with the probabilities themselves. Compare it with their running "
+                "totals, from `np.cumsum`.",
             ),
         ],
         hints=[
@@ -208,6 +220,7 @@ EXERCISES = {
                     _with_zeros,
                     lambda x: _with_zeros(x)[:-1],
                     lambda x: _with_zeros(x)[: -1 if x[-1] else None],
+                    lambda x: [*dry_spells(x), 0] if x[-1] else dry_spells(x),
                 )
             ),
             Mistake(lambda x: dry_spells(1 - x), "These are the wet spells. A dry day is 0."),

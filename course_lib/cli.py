@@ -28,6 +28,7 @@ def main(argv: list[str] | None = None) -> int:
     command.add_argument("notebooks", nargs="*", type=Path, help="by default, the six lessons")
     command.add_argument("--out", type=Path, default=Path("handouts"), help="default: handouts")
     command.add_argument("--no-solutions", action="store_true", help="leave the solutions out")
+    command.add_argument("--install", type=requirement, metavar="SPEC", help=INSTALL_HELP)
     command.set_defaults(run=handouts)
 
     command = commands.add_parser("homework", help="make a notebook of a lesson's exercises")
@@ -96,7 +97,8 @@ def lab(options: argparse.Namespace) -> None:
 def handouts(options: argparse.Namespace) -> None:
     from course_lib.publish.handouts import build
 
-    index = build(options.notebooks or lessons(), options.out, solutions=not options.no_solutions)
+    paths = options.notebooks or lessons()
+    index = build(paths, options.out, not options.no_solutions, options.install)
     print(f"Open {index}")
 
 

@@ -1,4 +1,7 @@
-"""Checks of an installed course. `.ci/wheel` runs this in an empty folder, outside the checkout."""
+"""Checks of an installed course. `.ci/wheel` runs this in an empty folder, outside the checkout.
+
+Its argument is the wheel. It leaves notebooks in `handouts/` that install it, for `.ci/colab`.
+"""
 
 import json
 import os
@@ -33,6 +36,9 @@ assert info["token"] and info["hostname"] == "127.0.0.1"
 assert Path(info["root_dir"]) == mine.parent.resolve()
 assert len(list(mine.parent.glob("*.ipynb"))) == 6 and mine.read_text() == "my work"
 
-subprocess.run([COURSE, "handouts"], check=True)
+install = ["--install", sys.argv[1], "--out", "handouts"]
+subprocess.run([COURSE, "handouts", *install], check=True)
+subprocess.run([COURSE, "homework", "4", *install], check=True)
+assert len(list(Path("handouts").glob("*.ipynb"))) == 7
 assert len(list(Path("handouts").glob("*.html"))) == 7
 print("The installed course works.")

@@ -9,7 +9,7 @@ from pathlib import Path
 from jupyter_core.utils import ensure_event_loop
 from tqdm import tqdm
 
-from course_lib.publish import running
+from course_lib.publish import companions, running
 from course_lib.publish.handouts import folder, pages
 from course_lib.publish.handouts.chapter import Chapter, as_chapter
 from course_lib.publish.handouts.markup import parse
@@ -19,11 +19,14 @@ from course_lib.publish.running import NotebookError
 MOST_KERNELS = 4
 
 
-def build(paths: Iterable[Path], out: Path, solutions: bool = True) -> Path:
+def build(
+    paths: Iterable[Path], out: Path, solutions: bool = True, install: str | None = None
+) -> Path:
     """Run each notebook and write its handout into `out`. Return the path of the folder's index.
 
     A notebook that fails keeps its earlier handout. The others are written, and then it is named
-    in a NotebookError.
+    in a NotebookError. With `install`, each handout links to a notebook that installs the course
+    from there.
     """
     notebooks = {path.resolve(): running.read(path) for path in map(Path, paths)}
     if not solutions:
@@ -32,6 +35,9 @@ def build(paths: Iterable[Path], out: Path, solutions: bool = True) -> Path:
     out = Path(out)
     out.mkdir(parents=True, exist_ok=True)
     index, names = folder.file_names(out, notebooks)
+    beside = {path: (out / name).with_suffix(".ipynb") for path, name in names.items()}
+    for path in beside.values() if install else []:
+        companions.require_free(path)
     chapters: dict[Path, Chapter] = {}
     failures: list[str] = []
 
@@ -66,7 +72,10 @@ def build(paths: Iterable[Path], out: Path, solutions: bool = True) -> Path:
 
     for path, chapter in chapters.items():
         pages.link(chapter, path, made, sections)
-        folder.write(out / names[path], pages.handout(chapter, names[path], entries, index))
+        download = companions.companion(notebooks[path], install, solutions) if install else None
+        companions.replace(beside[path], download)
+        link = beside[path].name if install else ""
+        folder.write(out / names[path], pages.handout(chapter, names[path], entries, index, link))
     if chapters:
         folder.write(out / index, pages.index(entries))
     if failures:

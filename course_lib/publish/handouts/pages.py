@@ -49,7 +49,9 @@ def ids_in(page: Tag) -> set[str]:
     return {str(tag.get("id") or tag["name"]) for tag in page.select("[id], a[name]")}
 
 
-def handout(chapter: Chapter, name: str, entries: dict[str, Entry], index: str) -> str:
+def handout(
+    chapter: Chapter, name: str, entries: dict[str, Entry], index: str, notebook: str = ""
+) -> str:
     names = [None, *entries, None]
     place = names.index(name)
     slides = render("slides.html", slides=chapter.slides)
@@ -62,6 +64,7 @@ def handout(chapter: Chapter, name: str, entries: dict[str, Entry], index: str) 
         entries=entries,
         neighbours={"prev": names[place - 1], "next": names[place + 1]},
         index=index,
+        notebook=notebook,
         mathjax=MATHJAX.read_text(encoding="utf-8") if has_maths else "",
     )
 

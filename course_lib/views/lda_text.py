@@ -51,7 +51,7 @@ def browser(model: lda.Fit) -> Callable:
         d = ranked[min(example, len(ranked)) - 1]
         others = [k for k in leading_topics(model, d) if k != topic and n_dk[d, k]]
         text = _coloured(model, d, [topic, *others], labels)
-        return (
+        return as_text(
             '<div style="display:flex;flex-wrap:wrap;gap:1em 2em">'
             f'<div style="flex:0 0 18em"><b>P(word | topic {topic})</b>{words}</div>'
             f'<div style="flex:1 1 20em">{text}</div></div>'
@@ -75,7 +75,7 @@ def settings(training: Corpus, held_out: Corpus, sweeps: int = 100, rng: int = 0
             f"<span>{escape(words)}</span></div>"
             for words, proportion in largest.items()
         )
-        return (
+        return as_text(
             f'<p style="line-height:1.6">Topics in an average document: <b>{_used(n_dk):.1f}</b>. '
             f"Distinct words in an average topic: <b>{_used(n_kv):,.0f}</b>.<br>"
             f"Held-out perplexity: <b>{model.perplexity(held_out):,.0f}</b>. "

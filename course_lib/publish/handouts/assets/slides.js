@@ -4,7 +4,7 @@ const { body } = document;
 const main = document.querySelector("main");
 const jump = document.querySelector(".jump");
 const slides = [...main.querySelectorAll(":scope > .slide:not(.empty)")];
-const LEAST_ZOOM = 0.4; // what is still too large at this size scrolls
+const LEAST_PERCENT = 40; // what is still too large at this size scrolls
 
 const revealed = slides.map(() => 0); // how many of each slide's steps have been taken
 let current = 0;
@@ -26,8 +26,8 @@ function fit(slide) {
   const boxes = [blocks, ...blocks.querySelectorAll("pre, .output, .scroll, .display")];
   const tooWide = (box) => box.scrollWidth > box.clientWidth + 1;
   const tooLarge = () => blocks.scrollHeight > blocks.clientHeight + 1 || boxes.some(tooWide);
-  for (let zoom = 1; zoom >= LEAST_ZOOM; zoom -= 0.02) {
-    blocks.style.setProperty("--zoom", zoom);
+  for (let percent = 100; percent >= LEAST_PERCENT; percent -= 2) {
+    blocks.style.setProperty("--zoom", percent / 100);
     if (!tooLarge()) break;
   }
 }

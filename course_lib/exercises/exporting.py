@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from course_lib.exercises.checker import judge
 from course_lib.exercises.exercise import Exercise
 from course_lib.exercises.probes import Case, roundings
 from course_lib.exercises.results import as_choices
@@ -44,14 +45,15 @@ def exported(number: str, exercise: Exercise) -> dict[str, Any] | None:
         message = mistake.message(mistake.code) if callable(mistake.message) else mistake.message
         entries = [accepted(entry, roundings) for entry in _entries(mistake.code())]
         mistakes.append({"entries": entries, "verdict": verdict("mistake", message)})
-    asked = f"The task asks for {exercise.task}."
+    unrecognised = judge(number, exercise, object())
+    how_to_write = f"The task asks for {exercise.task}. Write a number as `0.25` or `1/4`."
     return {
         "entries": [accepted(entry, lambda _: []) for entry in right],
         "is_set": is_set,
         "mistakes": mistakes,
         "correct": verdict("correct"),
-        "wrong": verdict("wrong", asked),
-        "unreadable": verdict("error", f"{asked} Write a number as `0.25` or `1/4`."),
+        "wrong": verdict("wrong", unrecognised.message),
+        "unreadable": verdict("error", how_to_write),
     }
 
 

@@ -186,7 +186,7 @@ def _name_headings(body: BeautifulSoup) -> None:
             name += "-"
         used.add(name)
         heading["id"] = name
-        if re.match(r"(Exercise|Step|Problem) \d", heading.get_text()):
+        if re.match(r"(Exercise|Problem) \d|Step \d+\.\w", heading.get_text()):
             heading["class"] = "exercise"
 
 

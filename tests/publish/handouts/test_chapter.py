@@ -190,7 +190,7 @@ def test_a_project_does_not_speak_of_the_readers_code(capsys):
 
 
 def test_steps_and_problems_look_like_exercises():
-    page = body("### Exercise 1.1: a", "### Step 1.A: b", "### Problem 1.2: c", "### Step size")
+    page = body("### Exercise 1.1: a", "### Step 1.A: b", "### Problem 1.2: c", "### Step 1: d")
     assert [h.get("class") for h in page("h3")] == [["exercise"]] * 3 + [None]
 
 

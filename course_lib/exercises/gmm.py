@@ -206,7 +206,8 @@ def _sweeping(x: Any, weights: Any, means: Any, rng: Generator, *, slip: str) ->
     z = _likeliest(x, weights, means, 1) if slip == "likeliest" else z
     n = np.bincount(z, minlength=K)
     kappa = 0.25 + n
-    new_means = rng.normal(np.bincount(z, x, minlength=K) / kappa, kappa**-0.5)
+    sds = 1 / kappa if slip == "variance" else kappa**-0.5
+    new_means = rng.normal(np.bincount(z, x, minlength=K) / kappa, sds)
     match slip:
         case "old weights":
             return weights, new_means
@@ -235,6 +236,15 @@ EXERCISES = {
                 lambda: 199,
                 "You used ρ for the correlation between sweeps. A sweep is two updates, so it is "
                 "ρ².",
+            ),
+            Mistake(
+                lambda: tau() + 2,
+                "Your sum starts at 1. It should start at ρ², the value at lag 1.",
+            ),
+            Mistake(
+                lambda: 1 + 2 * sum(0.99 ** (2 * t) for t in range(1, 100)),
+                "You stop after about 100 terms, but the later terms are not yet small. Use the "
+                "formula for a geometric series.",
             ),
             Mistake(lambda: tau() - 1, "That is twice the sum of the autocorrelations. Add the 1."),
             Mistake(
@@ -391,8 +401,7 @@ EXERCISES = {
             ),
         ],
         hints=[
-            "Compute $\\kappa$ first, and then $m$. The product $n_k \\bar x_k$ is just "
-            "`members.sum()`.",
+            "Compute $\\kappa$ first, and then $m$. The sum of the members is `members.sum()`.",
             "`rng.normal` takes a standard deviation: the square root of $\\sigma^2/\\kappa$.",
         ],
         reasoning="With no members, $\\kappa = \\kappa_0$ and $m = m_0$, so the same three lines "
@@ -431,6 +440,10 @@ EXERCISES = {
                 "You give each point its most probable component. Draw each assignment at random.",
             ),
             Mistake(
+                partial(_sweeping, slip="variance"),
+                "You pass the variance 1/κ to `rng.normal`, which takes a standard deviation.",
+            ),
+            Mistake(
                 partial(_sweeping, slip="skip"),
                 f"You keep the old mean of a component that has no points. {_EMPTY}",
             ),
@@ -446,8 +459,7 @@ EXERCISES = {
             ),
         ],
         hints=[
-            "Draw $z$ first, with `sds=np.ones(K)`. Both of the other updates use that same new "
-            "$z$.",
+            "Draw $z$ first. Both of the other updates use that same new $z$.",
             "`np.bincount(z, minlength=K)` gives the counts, and `rng.dirichlet` draws the "
             "weights.",
             "If `z` is an array, the members of component $k$ are `x[z == k]`.",

@@ -100,6 +100,8 @@ def _faulty_component(members: Any, sd: float, prior: Prior, rng: Generator, *, 
     psi = _psi(members, m if fault == "centre" else mean, prior)
     if fault == "no third term":
         psi = _psi(members, mean, replace(prior, kappa=0))
+    if fault == "new kappa":
+        psi = _psi(members, mean, replace(prior, kappa=kappa))
     variance = psi / rng.chisquare(prior.nu + n + (fault != "no 1"))
     return mean, variance if fault == "variance out" else variance**0.5
 
@@ -146,6 +148,8 @@ def _bookkeeping(labels: list[int], K: int, sweeps: int) -> Frequencies:
             return [f"shape {states.shape}, and not {(sweeps, 3, K)}"]
         if not np.allclose(states[:, 0].sum(axis=1), 1):
             return ["the weights do not sum to 1"]
+        if np.allclose(states[:, 1], len(r) + r.sum(axis=0)):  # x[0] is 1, and x[1] is 2
+            return ["the members are copies of x[0] and x[1]"]
         if not np.allclose(states[:, 1], sums):
             is_empty = not states[:, 1].any()
             return ["no component gets a member" if is_empty else "some means are not the new ones"]
@@ -192,7 +196,8 @@ def _faulty_gibbs(*arguments: Any, fault: str) -> np.ndarray:
         counts = np.bincount(z, minlength=len(means))
         weights = rng.dirichlet(counts + (1 if fault == "alpha" else prior.alpha))
         for k in np.unique(z) if fault == "skip" else range(len(means)):
-            members = x[:0] if fault == "list" else x[z == k]
+            is_member = (z == k).astype(int if fault == "positions" else bool)
+            members = x[:0] if fault == "list" else x[is_member]
             means[k], sds[k] = draw(members, sds[k], prior, rng)
         state = [weights, means, sds]
         states.append(state if fault == "no copy" else np.array(state))
@@ -226,6 +231,11 @@ EXERCISES = {
             Mistake(
                 lambda x, w, m, s: responsibilities(x, np.exp(w), m, s),
                 "You add the weights to a log density. Add their logarithms.",
+            ),
+            Mistake(
+                lambda x, w, m, s: responsibilities(x, w / s**2, m, 1 / s),
+                "You multiply by σ² where you should divide. Write `/ (2 * sds**2)`, with the "
+                "brackets.",
             ),
             Mistake(
                 lambda *given: special.softmax(_log_joint(*given)),
@@ -269,6 +279,10 @@ EXERCISES = {
             Mistake(
                 partial(_faulty_component, fault="no third term"),
                 "Your variances are too small, as if ψ lacked the term κ0 (μ - m0)².",
+            ),
+            Mistake(
+                partial(_faulty_component, fault="new kappa"),
+                "Your variances are too large, as if ψ used κ. It uses κ0, which is `prior.kappa`.",
             ),
             Mistake(
                 partial(_faulty_component, fault="centre"),
@@ -330,6 +344,11 @@ EXERCISES = {
                 partial(_faulty_gibbs, fault="list"),
                 "No component gets any members. If `z` is a list, `z == k` is just False. Use "
                 "`np.array(z)`.",
+            ),
+            Mistake(
+                partial(_faulty_gibbs, fault="positions"),
+                "You index `x` with 0s and 1s, which NumPy reads as positions. To select the "
+                "members, use True and False, as in `x[z == k]`.",
             ),
             Mistake(
                 partial(_faulty_gibbs, fault="alpha"),

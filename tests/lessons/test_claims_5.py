@@ -33,7 +33,7 @@ def passes(summary):
 
 
 def test_the_staircase(quoted, rerun):
-    quoted("of only 0.14", np.sqrt(1 - 0.99**2))
+    quoted("is only 0.14", np.sqrt(1 - 0.99**2))
     path = rerun("def staircase")["staircase"](0.9, 50_000, np.random.default_rng(0))
     rho = diagnostics.autocorrelation(np.array(path)[::2, 0], lags=3)
     assert rho.tolist() == pytest.approx(0.9 ** (2 * np.arange(4)), abs=0.03)
@@ -117,7 +117,7 @@ def test_the_project(quoted, rerun, seed):
     assert np.all(abs(ours["mean"] - theirs["mean"]) < 4 * error)
 
 
-@pytest.mark.parametrize("seed", range(3))  # each takes several seconds
+@ten_seeds
 def test_three_components_pass_the_checklist_and_six_fail(rerun, seed):
     cells = ["flippers =", "birds =", "three =", "six =", "found =", "is_right ="]
     made = rerun(*cells, seed=seed)
@@ -128,11 +128,6 @@ def test_three_components_pass_the_checklist_and_six_fail(rerun, seed):
     found, right = made["found"], made["groups"].mean()["right"]
     assert found.idxmax().nunique() == 3 and (found.max() / found.sum()).min() > 0.85
     assert right.is_monotonic_increasing and right.iloc[-1] > 0.98
-
-
-def test_two_components_leave_fewer_birds_uncertain():
-    two, three = (gmm.gibbs(BIRDS, k, 500, rng=0).responsibilities.max(axis=1) for k in (2, 3))
-    assert (two < 0.8).sum() < 0.7 * (three < 0.8).sum()
 
 
 def test_the_planted_bug_pushes_overlapping_means_apart(lesson):

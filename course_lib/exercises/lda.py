@@ -235,7 +235,8 @@ SWEEP_FAULTS = {
     "change. Use the new one.",
     "never returned": "You remove each token from the counts and never put it back.",
     "no denominator": _NO_DENOMINATOR,
-    "K beta": _K_BETA,
+    "K beta": "Your denominator adds Kβ, or another amount that is too small. It must add the β of "
+    "all V words, and V is the number of columns of `n_kv`.",
     "argmax": "You take the most probable topic. Gibbs sampling draws one at random.",
     "first token": "Only the first token is ever redrawn. Is your `return` inside the loop?",
 }
@@ -295,6 +296,10 @@ EXERCISES = {
                 _joint(lambda n, prior: _log_b(n + prior).sum() - _log_b(prior)),
                 "You subtract log B(β) and log B(α) only once. Every topic and every document has "
                 "its own prior, so each needs its own.",
+            ),
+            Mistake(
+                _joint(lambda n, prior: (_log_b(n + prior) / _log_b(prior)).sum()),
+                "You divide the logarithms. The logarithm of a ratio is a difference.",
             ),
             Mistake(
                 _joint(_half_by_gamma),

@@ -146,6 +146,7 @@ def test_a_project_sweep_need_not_compile():
     ("answer", "said"),
     [
         (project_sweep(vocabulary=len), "adds Kβ"),
+        (project_sweep(vocabulary=lambda n_kv: 2), "number of columns"),  # the words that occur
         (project_sweep(copies=["n_dk"]), "with wrong n_dk"),
         (project_sweep(copies=["n_k"]), "with wrong n_k"),
         (project_sweep(tokens=lambda z: 1), "`return` inside the loop"),

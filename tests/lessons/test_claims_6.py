@@ -2,6 +2,7 @@
 
 import inspect
 import math
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ from numpy.testing import assert_allclose
 from scipy import stats
 
 from course_lib import data
+from course_lib.exercises.projects.lda import fast_sweep
 from course_lib.samplers import diagnostics, lda
 from course_lib.views import lda as views
 from tests.exact import REFERENCE
@@ -49,6 +51,13 @@ def test_the_default_priors(quoted):
     quoted(r"uses $\alpha = 0.1$ by default", defaults["alpha"].default)
     quoted(r"Its default, $\beta = 0.01$", defaults["beta"].default)
     quoted("is 1.01", 1 + defaults["beta"].default)
+
+
+def test_two_thirds_of_documents_are_near_a_corner():
+    assert 3 * stats.beta.sf(0.9, 0.1, 0.2) == pytest.approx(2 / 3, abs=0.02)
+    thetas = np.random.default_rng(1).dirichlet([0.1] * 3, size=10_000)
+    others = thetas[thetas.max(axis=1) < 0.9]
+    assert np.mean(others.min(axis=1) < 0.05) > 0.75
 
 
 @ten_seeds
@@ -139,6 +148,28 @@ def test_the_chains_fail_the_checklist_and_find_different_topics(fits, seed):
     within = lda.match_topics(first.phi, first.after(100).phi, one_to_one=False)
     between = lda.match_topics(first.phi, second.phi, one_to_one=False)
     assert within["overlap"].mean() > between["overlap"].mean() + 0.1
+
+
+def test_a_long_run_is_level_but_remembers_its_past(corpus, fits):
+    def overlap(one, other):
+        return lda.match_topics(one.phi, other.phi, one_to_one=False)["overlap"].mean()
+
+    first, second = (lda.fit(corpus, 15, 2000, keep=[1000], rng=seed) for seed in [1, 2])
+    for fit in first, second:
+        rise = fit.log_joint[1900:].mean() - fit.log_joint[1400:1500].mean()
+        assert abs(rise) < 0.015 * corpus.n_tokens
+        assert overlap(fit, fit.after(1000)) > overlap(first, second) > overlap(fits[1], fits[2])
+
+
+def test_a_sweep_that_sums_a_table_for_each_token_gets_the_small_corpus(lesson, rerun):
+    made = rerun("speeches =", "def compile_sweep")
+    slow = inspect.getsource(fast_sweep).replace("(n_k + V", "(n_kv.sum(axis=1) + V")
+    made |= {"Array": np.ndarray, "Generator": np.random.Generator}
+    exec(slow, made)
+    made["project"] = SimpleNamespace(fast_sweep=made["fast_sweep"])
+    (choice,) = (cell.source for cell in lesson.cells if cell.source.startswith("plain_sweep ="))
+    exec(choice, made)
+    assert made["sweep"] is made["fast_sweep"] and len(made["used"]) < len(made["corpus"]) / 5
 
 
 def history(speeches, fit, word):

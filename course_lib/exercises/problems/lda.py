@@ -59,6 +59,10 @@ EXERCISES = {
                 "You add the chains' predictions. Divide by the number of chains.",
             ),
             Mistake(
+                lambda thetas, phis: thetas[0] @ phis[0],
+                "You use only the first chain. Make this prediction for every chain, and average.",
+            ),
+            Mistake(
                 lambda thetas, phis: thetas @ phis,
                 "You return one prediction for each chain. Average them.",
             ),
@@ -112,6 +116,13 @@ EXERCISES = {
             Mistake(
                 lambda x, m, *rest: document_conditional(x, 0 * m, *rest),
                 "Your result does not depend on m. The ratio of the first factors gives m_k + α.",
+            ),
+            Mistake(
+                lambda x, m, n_kv, alpha, beta: special.softmax(
+                    np.log(m + alpha) + lda.log_b(n_kv + beta + x)
+                ),
+                "You dropped B of the topic's counts without the document. It differs between "
+                "topics, so you must divide by it.",
             ),
             Mistake(
                 _without_logarithms,

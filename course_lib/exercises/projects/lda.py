@@ -219,7 +219,10 @@ EXERCISES = {
                 "These are the positions of the words. Look each one up in `vocabulary`.",
             ),
         ],
-        hints=["`np.argsort(-topic)` puts the position of the largest probability first."],
+        hints=[
+            "`np.argsort(-topic)` puts the position of the largest probability first.",
+            "`vocabulary` is a list, so it takes one position at a time. Use a loop.",
+        ],
         reasoning="We sort the positions instead of the probabilities, because the positions tell "
         "us which words they belong to.",
     ),

@@ -9,7 +9,8 @@ from pathlib import Path
 import nbformat
 import pytest
 
-from course_lib.publish.running import read, run
+from course_lib.copies import copy_lessons
+from course_lib.publish.running import lessons, read, run
 
 RELEASE = "061b4f2ffa4ee3a53db639e64c8eaced073fd002"
 NOTEBOOKS = [
@@ -98,6 +99,12 @@ def test_a_saved_notebook_keeps_its_answers_and_their_verdicts(released, tmp_pat
     assert [n for n in shown if f"{n} is not right" in shown[n]] == list(WRONG)
     assert "is not attempted" in shown["3.4"]
     assert path.read_bytes() == saved
+
+
+@pytest.mark.parametrize("name", NOTEBOOKS)
+def test_a_first_edition_copy_gets_the_new_lesson_beside_it(name, released, tmp_path):
+    (tmp_path / f"{name}.ipynb").write_text(released(f"notebooks/{name}.ipynb"), encoding="utf-8")
+    assert tmp_path / f"{name}_edition_2.ipynb" in copy_lessons(lessons(), tmp_path)
 
 
 @pytest.mark.parametrize("page", PAGES)

@@ -154,8 +154,8 @@ def _explain(student: _Trial, failed: Probe) -> tuple:
         if all(student.behaves_like(student.known(mistake.code), probe) for probe in probes)
     }
     if len(messages) != 1:  # where two mistakes fit, naming either might be false
-        message = f"Your result is not the expected one. The task asks for {exercise.task}."
-        return "wrong", message, *evidence
+        general = f"Your result is not the expected one. The task asks for {exercise.task}."
+        return "wrong", general, *evidence
     (message,) = messages
     return "mistake", message(student.watched) if callable(message) else message, *evidence
 

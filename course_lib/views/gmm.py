@@ -219,12 +219,13 @@ def clusters(runs: Mapping[int, gmm.Draws], sure: float = 0.8) -> Callable:
     key |= {"90% interval": {"color": EXACT, "marker": "|", "ls": "", "ms": 12}}
     legend_below(figure, key)
     verdicts = {k: _verdict(run) for k, run in runs.items()}
+    responsibilities = {k: run.responsibilities for k, run in runs.items()}  # too slow for a move
 
     @redrawn(figure)
     def draw(k: int) -> None:
         run = runs[k].relabelled
         components = np.arange(run.points.k)
-        r = runs[k].responsibilities.to_numpy()[points.complete.to_numpy()]
+        r = responsibilities[k].to_numpy()[points.complete.to_numpy()]
         label, confidence = r.argmax(axis=1)[rows], r.max(axis=1)
         xy = (np.c_[table, confidence] if flat else table.to_numpy())[rows]
         for c in components:

@@ -26,6 +26,11 @@ def tables(n):
     yield "quoted words with commas", points.assign(city=rng.choice(["Jung, Seoul", "Jeju"], n)), {}
 
 
+def on_one_thread(read):
+    with pd.option_context("mode.max_threads", 1):
+        return read()
+
+
 def run():
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder) / "table.csv"
@@ -34,11 +39,12 @@ def run():
             calls = partial(data.read_table, file), partial(pd.read_csv, file, **options)
             ours, theirs = (call().dropna(how="all").reset_index(drop=True) for call in calls)
             pd.testing.assert_frame_equal(ours, theirs)
+            calls += (partial(on_one_thread, calls[1]),)
             times = [[timed(call)[0] for call in calls] for _ in range(3)]
-            ours, theirs = map(statistics.median, zip(*times, strict=True))
+            ours, theirs, single = map(statistics.median, zip(*times, strict=True))
             yield {
                 "work": work,
                 "read_table (ms)": 1000 * ours,
-                "pandas (ms)": 1000 * theirs,
-                "ratio": ours / theirs,
+                "times pandas's, on one thread": ours / single,
+                "times pandas's, on all cores": ours / theirs,
             }

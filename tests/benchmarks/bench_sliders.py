@@ -21,7 +21,7 @@ set_matplotlib_formats("png")
 
 sizes = [0.05, 0.1, 0.2, 0.5, 1, 2, 3, 6, 10, 20, 40, 100]
 
-@interact(sigma=SelectionSlider(options=sizes, value=1))
+@interact(sigma=SelectionSlider(options=sizes, value=0.1))
 def peer(sigma):
     with patch.multiple(views, Figure=plt.figure, redrawn=lambda figure: lambda draw: draw):
         views.step_sizes(log_mixture, 1, (-6, 9), (0.02, 2.26))(sigma, 2000, 0)
@@ -66,7 +66,7 @@ def flagship(page):
     ours = page.locator(".jp-CodeCell", has_text="views.step_sizes(log_mixture, start")
     peer = page.locator(".jp-CodeCell", has_text="def peer(")
     pairs = []
-    for step, moves in [(1, 7), (-1, 11), (1, 11), (-1, 7)]:
+    for step, moves in [(1, 10), (-1, 11), (1, 11), (-1, 7)]:
         for _ in range(moves):
             pairs.append([move(c.locator(".noUi-handle").first, step) for c in (ours, peer)])
         ours.get_by_role("button", name="New draw").click()  # a new seed: nothing is cached

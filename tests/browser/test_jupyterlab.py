@@ -56,7 +56,7 @@ def test_sigma_moves_the_picture_and_a_saved_notebook_reopens_with_it(browser, t
         cell = page.locator(".jp-CodeCell", has_text="views.step_sizes(log_mixture")
         picture = cell.locator("img.widget-image")
         assert changes(picture, lambda: cell.locator(".noUi-handle").first.press("ArrowRight"))
-        expect(cell.locator(".widget-readout").first).to_have_text("2")
+        expect(cell.locator(".widget-readout").first).to_have_text("0.2")
         assert changes(picture, cell.get_by_role("button", name="New draw").click)
 
         stepper = page.locator(".jp-CodeCell", has_text="views.one_step(")

@@ -20,6 +20,6 @@ def test_a_sweep_that_does_not_compile_runs_on_a_part_of_the_corpus():
 
     run(notebook, path, "still")
     printed = "".join(o.get("text", "") for cell in code_cells(notebook) for o in cell.outputs)
-    assert "did NOT compile. We use only 299 passages" in printed and "'choice'" in printed
+    assert "WITHOUT Numba. We use only 299 passages" in printed and "'choice'" in printed
     assert whose_ran(notebook) == {("YOUR", number) for number in steps(path)}
     assert len(results(notebook)) == stored

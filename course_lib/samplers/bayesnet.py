@@ -15,16 +15,8 @@ from numpy.random import Generator
 from scipy.special import softmax
 
 from course_lib.samplers import diagnostics
-from course_lib.samplers._common import (
-    Result,
-    Seed,
-    Weighted,
-    blocks,
-    compiled_inline,
-    count,
-    fits_in_memory,
-    withhold,
-)
+from course_lib.samplers._checks import count, fits_in_memory
+from course_lib.samplers._common import Result, Seed, Weighted, blocks, compiled_inline, withhold
 from course_lib.samplers.network import Arrays, Assignment, BayesNet, Node, exact_if_cheap
 from course_lib.samplers.network import evidence_probability as evidence_probability
 from course_lib.samplers.network import exact as exact
@@ -78,25 +70,31 @@ def log_given_parents(net: BayesNet, node: Node, code: int, x: Codes) -> np.ndar
 
 
 @compiled_inline
-def full_conditional(net: Arrays, k: int, x: np.ndarray, out: np.ndarray) -> None:
-    """Set out[s] to log P(x_k = s | all other nodes), up to a constant. This changes x[k].
+def full_conditional(net: Arrays, k: int, s: int, x: np.ndarray) -> float:
+    """Set x[k] to s, and return log P(x_k = s | all other nodes), up to a constant.
 
     P(x_k | all other nodes) ∝ P(x_k | its parents) Π_children P(child | its parents).
     """
-    for s in range(net.states[k]):
-        x[k] = s
-        log_p = log_factor(net, k, x)
-        for child in children(net, k):
-            log_p += log_factor(net, child, x)
-        out[s] = log_p
+    x[k] = s
+    log_p = log_factor(net, k, x)
+    for child in children(net, k):
+        log_p += log_factor(net, child, x)
+    return log_p
 
 
 @compiled_inline
-def sweep(net: Arrays, free: np.ndarray, x: np.ndarray, log_p: np.ndarray, rng: Generator) -> None:
-    """Redraw each unobserved node in turn from its full conditional."""
+def sweep(net: Arrays, free: np.ndarray, x: np.ndarray, rng: Generator) -> None:
+    """Redraw each unobserved node in turn from its full conditional p.
+
+    Each state s waits for an exponential time with rate p(s). It comes first with probability p(s).
+    """
     for k in free:
-        full_conditional(net, k, x, out=log_p)
-        x[k] = draw_state(log_p, net.states[k], rng)  # at once, so that the next node sees it
+        first, shortest = 0, np.inf
+        for s in range(net.states[k]):
+            log_wait = np.log(rng.standard_exponential()) - full_conditional(net, k, s, x)
+            if log_wait < shortest:
+                first, shortest = s, log_wait
+        x[k] = first  # at once, so that the next node sees it
 
 
 @compiled_inline
@@ -112,23 +110,6 @@ def log_factor(net: Arrays, k: int, x: np.ndarray) -> float:
         j = net.family[i]
         entry = entry * net.states[j] + x[j]
     return net.log_tables[np.uintp(net.table_start[k] + entry)]  # unsigned: no test for < 0
-
-
-@compiled_inline
-def draw_state(log_p: np.ndarray, states: int, rng: Generator) -> int:
-    """Draw s < states in proportion to exp(log_p[s]). Running totals take the place of log_p."""
-    u = rng.random()
-    largest = -np.inf
-    for s in range(states):
-        largest = max(largest, log_p[s])
-    total = 0.0
-    for s in range(states):
-        total += np.exp(log_p[s] - largest) if log_p[s] < largest else 1.0
-        log_p[s] = total
-    passed = 0
-    for s in range(states - 1):
-        passed += u * total >= log_p[s]
-    return passed
 
 
 @compiled_inline
@@ -148,7 +129,6 @@ def run_chain(
     """
     free = np.flatnonzero(is_free).astype(np.uint32)
     observed = np.flatnonzero(~is_free).astype(np.uint32)
-    log_p = np.empty(net.states.max())
     for t in range(out.shape[1]):
         if len(proposal_log_w):
             log_w = 0.0
@@ -157,7 +137,7 @@ def run_chain(
             if np.log(rng.random()) < proposal_log_w[t] - log_w:
                 for k in free:
                     x[k] = proposals[k, t]
-        sweep(net, free, x, log_p, rng)
+        sweep(net, free, x, rng)
         for j in range(len(x)):
             out[j, t] = x[j]
 
@@ -167,26 +147,18 @@ def run_chain(
 
 def forward(net: BayesNet, n: int, *, rng: Seed = None) -> pd.DataFrame:
     """n independent samples from the network: a row per sample, a column per node."""
-    n, rng = _checked_n(net, n), np.random.default_rng(rng)
-    codes = np.empty((len(net.nodes), n), net.code_type)
-    for block in blocks(n, "samples", first=BLOCK, most=BLOCK):
-        x = draw_forward(net, block.stop - block.start, rng)
-        codes[:, block] = list(x.values())
-    return net.decode(codes)
+    return rejection(net, {}, n, rng=rng).draws  # with no evidence, every sample is kept
 
 
 def rejection(net: BayesNet, evidence: Assignment, n: int, *, rng: Seed = None) -> WeightedSamples:
     """Draw n forward samples, and keep those that agree with the evidence."""
     observed, n, rng = net.encode(evidence), _checked_n(net, n), np.random.default_rng(rng)
-    kept = []
-    for block in blocks(n, "samples", first=BLOCK, most=BLOCK):
-        size = block.stop - block.start
-        x = draw_forward(net, size, rng)
-        agrees = np.full(size, True)
-        for node, code in observed.items():
-            agrees &= x[node] == code
-        kept.append(np.compress(agrees, list(x.values()), axis=1))
-    codes = np.hstack(kept)
+    codes = np.empty((len(net.nodes), n), net.code_type)
+    for block in blocks(n, "samples", BLOCK):
+        x = draw_forward(net, block.stop - block.start, rng)
+        codes[:, block] = list(x.values())
+    for node, code in observed.items():
+        codes = codes.compress(codes[net.nodes.index(node)] == code, axis=1)
     return WeightedSamples("rejection", net, observed, n, codes, np.zeros(codes.shape[1]))
 
 
@@ -197,7 +169,7 @@ def likelihood_weighting(
     observed, n, rng = net.encode(evidence), _checked_n(net, n), np.random.default_rng(rng)
     codes = np.empty((len(net.nodes), n), net.code_type)
     log_w = np.empty(n)
-    for block in blocks(n, "samples", first=BLOCK, most=BLOCK):
+    for block in blocks(n, "samples", BLOCK):
         x, log_w[block] = draw_weighted(net, observed, block.stop - block.start, rng)
         codes[:, block] = list(x.values())
     return WeightedSamples("likelihood weighting", net, observed, n, codes, log_w)
@@ -209,9 +181,9 @@ def conditional(net: BayesNet, node: Node, assignment: Assignment) -> pd.Series:
     if missing := [other for other in net.blanket(node) if other not in codes]:
         raise ValueError(f"The conditional of {node!r} depends on {missing}: give their states.")
     x = np.array([codes.get(k, 0) for k in net.nodes])
-    log_p = np.empty(len(net.states[node]))
-    full_conditional(net.arrays, net.nodes.index(node), x, log_p)
-    if np.all(log_p == -np.inf):
+    k = net.nodes.index(node)
+    log_p = [full_conditional(net.arrays, k, s, x) for s in range(len(net.states[node]))]
+    if max(log_p) == -np.inf:
         raise ValueError(f"The other nodes' states are impossible, whatever the state of {node!r}.")
     return pd.Series(softmax(log_p), net.labels(node), name="probability")
 
@@ -241,8 +213,7 @@ def gibbs(
     # A zero in a table can cut off states that no change of one node reaches. Proposals can.
     has_zero = np.isinf(net.arrays.log_tables).any()
     proposals, log_w = np.empty((0, 0), int), np.empty(0)
-    size = 1 + 2**20 // len(net.nodes)
-    for block in blocks(sweeps, "sweeps", first=size, most=size):
+    for block in blocks(sweeps, "sweeps", size=1 + 2**20 // len(net.nodes)):
         out = np.empty_like(codes[:, block])
         if has_zero:
             drawn, log_w = draw_weighted(net, observed, out.shape[1], rng)
@@ -256,7 +227,7 @@ def _find_start(
     net: BayesNet, evidence: Assignment, tries: int, rng: Generator
 ) -> np.ndarray | None:
     """One weighted sample, chosen by its weight, or None if no sample fits the evidence."""
-    for _ in blocks(tries, "samples", first=1_000, most=1_000):
+    for _ in blocks(tries, "samples", 1_000):
         samples = likelihood_weighting(net, evidence, 1_000, rng=rng)
         if samples.kept:
             return rng.choice(samples.codes.T, p=samples.weights).astype(int)

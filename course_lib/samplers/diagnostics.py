@@ -12,7 +12,8 @@ import pandas as pd
 from arviz_stats.base import array_stats
 from numpy.typing import ArrayLike
 
-from course_lib.samplers._common import count, withhold
+from course_lib.samplers._checks import count
+from course_lib.samplers._common import withhold
 
 FEWEST_DRAWS = 20  # in each chain
 FEWEST_EFFECTIVE = 400  # this limit and the next are those of Vehtari and colleagues (2021)

@@ -8,7 +8,8 @@ import pandas as pd
 from numpy.random import Generator
 from numpy.typing import ArrayLike
 
-from course_lib.samplers._common import Seed, blocks, compiled, count, fits_in_memory, probabilities
+from course_lib.samplers._checks import count, fits_in_memory, probabilities
+from course_lib.samplers._common import Seed, blocks, compiled
 
 START = (1, 2)
 
@@ -100,18 +101,15 @@ def gibbs(
     n, sweeps = _draws("n", n), count("sweeps", sweeps, least=0)
     start, rng = _pair(start), np.random.default_rng(rng)
     draws = np.empty((n, 2), dtype=np.int64)
-    for block in blocks(n, "draws"):
+    for block in blocks(n, "draws", size=1 + 10**6 // (1 + sweeps)):
         draws[block] = restarts(len(draws[block]), sweeps, start, rng)
     return pd.DataFrame(draws, columns=["X", "Y"], copy=False)
 
 
 def chain(sweeps: int, *, start: tuple[int, int] = START, rng: Seed = None) -> pd.DataFrame:
     """One long chain: the state after each of sweeps 1, 2, ..., without the start."""
-    sweeps, state, rng = _draws("sweeps", sweeps), _pair(start), np.random.default_rng(rng)
-    draws = np.empty((sweeps, 2), dtype=np.int64)
-    for block in blocks(sweeps, "sweeps"):
-        draws[block] = one_chain(len(draws[block]), state, rng)
-        state = tuple(draws[block][-1])
+    sweeps = _draws("sweeps", sweeps)
+    draws = one_chain(sweeps, _pair(start), np.random.default_rng(rng))
     return pd.DataFrame(draws, pd.RangeIndex(1, sweeps + 1, name="sweep"), ["X", "Y"], copy=False)
 
 

@@ -18,26 +18,22 @@ import pandas as pd
 from arviz_stats.base import array_stats
 from numpy.random import Generator
 from scipy.linalg import norm
+from scipy.special import logsumexp
 
-from course_lib.samplers._common import (
-    Result,
-    Seed,
-    Weighted,
-    count,
-    fits_in_memory,
-    log_function,
-    positive,
-)
+from course_lib.samplers._checks import count, fits_in_memory, log_function, positive
+from course_lib.samplers._common import Result, Seed, Weighted
 
 LogDensity = Callable[[np.ndarray], Any]
 Function = Callable[[np.ndarray], Any]
 
 ROUNDING = 1e-9  # an envelope may touch the target
 FEWEST_DRAWS = 2  # SciPy drops an axis from a single draw
+PROBES = 1024  # for each stretch
 STRETCHES = (1, 2, 4, 16, 64)
 NEGLIGIBLE = 1e-6  # a density, relative to the peak, that no run would notice
 FEWEST_EFFECTIVE = 15
 LARGEST_K = 0.7
+LARGEST_BIAS = 1.5  # standard errors
 
 # The algorithm
 
@@ -191,15 +187,22 @@ class Importance(Weighted, Result):
             raise ValueError(f"log_density is -inf at all {len(inside):,} draws. Make q cover p.")
         values = np.zeros(len(inside))
         values[inside] = _values(f, self.draws[inside])
-        return self._plain(f, values) if self.normalized else self._self_normalised(values)
+        return self._plain(f, values) if self.normalized else self._self_normalised(f, values)
 
-    def _self_normalised(self, values: np.ndarray) -> Estimate:
+    def _self_normalised(self, f: Function, values: np.ndarray) -> Estimate:
         """Σ W f with variance Σ W² (f - mean)², where the weights W sum to 1."""
         W = self.weights
         mean = W @ values
-        error = norm(W * (values - mean))
+        terms = W * (values - mean)
         note = _doubt(W, varies=values != np.median(values[W > 0]))
-        return _estimate(mean, error, note or self._probes.missed(self.log_weights.max()))
+        note = note or self._probes.missed(self.log_weights.max())
+        with suppress(ValueError, LookupError):  # f may not be defined as far out as the probes
+            probes = self._probes.times(lambda x: f(x) - mean)
+            log_total = logsumexp(self.log_weights)
+            bias = len(W) * probes.beyond(np.abs(terms).max(), log_total)
+            if not note and bias > LARGEST_BIAS * norm(terms):
+                note = "The draws missed a part of the target."
+        return _estimate(mean, norm(terms), note)
 
     def _plain(self, f: Function, values: np.ndarray) -> Estimate:
         """The mean of the terms w f. Here q has to cover p |f|, and not all of p."""
@@ -296,6 +299,11 @@ class _Probes(NamedTuple):
         heavier = self.dense(0.03) & (self.log_w > heaviest_draw + math.log(2))
         return "The draws missed a part of the target." if heavier.any() else ""
 
+    def beyond(self, largest: float, log_unit: float) -> float:
+        """How much of the mean weight comes from weights above `largest`, in the given unit."""
+        larger = self.log_w_wide[self.log_w - log_unit > math.log(largest)]
+        return np.exp(logsumexp(larger) - log_unit) / (PROBES * len(STRETCHES))
+
     def times(self, f: Function) -> _Probes:
         """The same probes for the target p |f|."""
         near = self.dense(1e-300)  # further out, f might overflow
@@ -307,7 +315,7 @@ class _Probes(NamedTuple):
 
 def _probe(log_density: LogDensity, q: Proposal) -> _Probes:
     """The seed is fixed, because a verdict on a proposal should not depend on luck."""
-    draws = q.rvs(size=1024, random_state=np.random.default_rng(0))
+    draws = q.rvs(size=PROBES, random_state=np.random.default_rng(0))
     centre, dim = np.median(draws, axis=0), draws[0].size
     found = [_Probes(draws[:0], np.empty(0), np.empty(0), np.empty(0))]
     for stretch in STRETCHES:

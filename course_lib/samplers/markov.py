@@ -14,16 +14,8 @@ from numpy.random import Generator
 from pandas.api.types import is_list_like
 from scipy.sparse import csgraph, csr_array
 
-from course_lib.samplers._common import (
-    Result,
-    Seed,
-    blocks,
-    compiled,
-    count,
-    each,
-    fits_in_memory,
-    probabilities,
-)
+from course_lib.samplers._checks import count, fits_in_memory, probabilities
+from course_lib.samplers._common import Result, Seed, blocks, compiled, each
 
 ROUNDING = 1e-6
 ENOUGH = 10  # successes, and as many failures, before √(p(1 - p)/n) can be trusted
@@ -42,13 +34,14 @@ def next_state(cdf: np.ndarray, i: int, u: float) -> int:
 
 @compiled
 def _walk(
-    i: int, cdf: np.ndarray, skips: np.ndarray, labels: np.ndarray, path: np.ndarray, rng: Generator
+    i: Any, cdf: np.ndarray, skips: np.ndarray, labels: np.ndarray, path: np.ndarray, rng: Generator
 ) -> int:
     """Fill the path with the labels of the states that follow i, and return the last state."""
+    i = np.uint16(i)  # unsigned, so that Numba does not test for an index below 0
     for t in range(len(path)):
         u = rng.random()
-        skip = skips[i, int(u * skips.shape[1])]
-        i = skip + next_state(cdf[:, skip:], i, u)
+        j = skips[i, int(u * skips.shape[1])]  # never too far, and nearly always the answer
+        i = j if u < cdf[i, j] else np.uint16(j + next_state(cdf[:, j:], i, u))
         path[t] = labels[i]
     return i
 
@@ -162,7 +155,7 @@ class MarkovChain(Result):
         labels = np.array(self._states) if numeric else np.arange(len(self._T), dtype=np.int16)
         path = np.empty(n, dtype=labels.dtype)
         path[0] = labels[i]
-        for block in blocks(n - 1, "steps", first=2**20, most=2**20):
+        for block in blocks(n - 1, "steps", size=2**20):
             i = _walk(i, *self._lookup, labels, path[1:][block], rng)
         values = path if numeric else pd.Categorical.from_codes(path, self._states, validate=False)
         return pd.Series(values, name="state", copy=False)

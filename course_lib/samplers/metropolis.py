@@ -22,24 +22,20 @@ from numpy.typing import ArrayLike
 from scipy.special import softmax
 
 from course_lib.samplers import diagnostics
-from course_lib.samplers._common import (
-    Result,
-    Seed,
-    blocks,
-    by_name,
-    compiled,
+from course_lib.samplers._checks import (
     count,
     fits_in_memory,
     log_function,
     positions,
     positive,
     probabilities,
-    tidy,
-    withhold,
+    unlabelled,
 )
+from course_lib.samplers._common import Result, Seed, blocks, compiled, tidy, withhold
 
 Point = float | np.ndarray
 LogDensity = Callable[[Any], float]
+Record = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]
 
 CURE = "Outside the support, a log density should return -inf."
 
@@ -67,25 +63,22 @@ class RandomWalk(NamedTuple):
         return 0.0  # q is the same in both directions, so it cancels from r
 
 
-def walk(
-    log_p: LogDensity, q: Proposal | RandomWalk, z: Point, log_u: np.ndarray, rng: Generator
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """From z, take one step for each uniform number u. Return the draws, proposals and log r."""
-    n = len(log_u)
-    draws = np.empty((n, *np.shape(z)))
-    proposals, log_ratios = np.empty_like(draws), np.empty(n)
+def walk(log_p: LogDensity, q: Proposal | RandomWalk, z: Point, n: int, rng: Generator) -> Record:
+    """Take n steps from z. Return the draws, and each step's proposal, log r and log u."""
+    draws, proposals = np.empty((2, n, *np.shape(z)))
+    log_r, log_u = np.empty((2, n))
     log_p_z = log_p(z)
     for t in range(n):
         z_star = q.draw(z, rng)
         log_p_star = log_p(z_star)
-        log_r = log_p_star - log_p_z  # r = p(z*) q(z | z*) / (p(z) q(z* | z))
-        if log_r > -math.inf:  # where p is 0, q need not be defined
-            log_r += q.log_density(z, z_star) - q.log_density(z_star, z)
-        if log_u[t] < log_r:  # true with probability min(1, r)
+        log_r[t] = log_p_star - log_p_z  # r = p(z*) q(z | z*) / (p(z) q(z* | z))
+        if log_p_star > -math.inf:  # where p is 0, q need not be defined
+            log_r[t] += q.log_density(z, z_star) - q.log_density(z_star, z)
+        log_u[t] = math.log(rng.random())
+        if log_u[t] < log_r[t]:  # true with probability min(1, r)
             z, log_p_z = z_star, log_p_star
-        draws[t] = z  # after a rejection, the old z is recorded again
-        proposals[t], log_ratios[t] = z_star, log_r
-    return draws, proposals, log_ratios
+        draws[t], proposals[t] = z, z_star  # after a rejection, the old z is recorded again
+    return draws, proposals, log_r, log_u
 
 
 # Numba can call the methods of a RandomWalk only once it has been told about them.
@@ -105,7 +98,7 @@ def _compiled_walk(q: Any) -> Callable:
     point = q[0]  # σ has the type of a point
     log_p = numba.types.FunctionType(numba.float64(point))
     loop = compiled(walk)
-    loop.compile((log_p, q, point, numba.float64[::1], numba.types.npy_rng))
+    loop.compile((log_p, q, point, numba.int64, numba.types.npy_rng))
     loop.disable_compile()
     return loop
 
@@ -133,8 +126,8 @@ def sample(
     """
     n, burn_in = count("n", n), count("burn_in", burn_in, least=0)
     points, names = _starting_points(start, starts, chains)
-    dim = points.shape[1] if points.ndim == 2 else None
-    sigmas = positive("sigma", by_name("sigma", sigma, names), dim)
+    dim = None if names is None else len(names)
+    sigmas = positive("sigma", sigma, names)
     random_walk = RandomWalk(sigmas if dim else float(sigmas), dim)
     q = random_walk if proposal is None else _checked_proposal(proposal)
     size = (len(points), burn_in + n)
@@ -145,13 +138,11 @@ def sample(
     draws, proposals = np.empty((2, *size, *points.shape[1:]))
     log_r, log_u = np.empty((2, *size))
     for c, seed in enumerate(np.random.default_rng(rng).integers(2**63, size=len(points))):
-        # With a stream each, the chain depends neither on n nor on where the blocks end.
-        for_q, for_u = np.random.default_rng(seed).spawn(2)
-        log_u[c] = -for_u.standard_exponential(burn_in + n)  # the log of a uniform number
-        z = points[c]
-        for b in blocks(burn_in + n, "steps", first=16 if loop is walk else 2048):
+        z, rng = points[c], np.random.default_rng(seed)  # so that a longer run extends each chain
+        for b in blocks(burn_in + n, "steps", size=256 if loop is walk else 16_384):
             with np.errstate(all="ignore"):  # log(0) is a fine answer, and NaN is refused below
-                draws[c, b], proposals[c, b], log_r[c, b] = loop(log_p, q, z, log_u[c, b], for_q)
+                record = loop(log_p, q, z, b.stop - b.start, rng)
+            draws[c, b], proposals[c, b], log_r[c, b], log_u[c, b] = record
             _refuse_undefined(proposals[c, b], log_r[c, b])
             z = draws[c, b.stop - 1]
     no_log = _looks_like_a_density(log_p, draws[0])
@@ -206,7 +197,7 @@ class Chains(Result):
     log_r: np.ndarray
     log_u: np.ndarray
     burn_in: int
-    names: pd.Index | None  # of the coordinates, when the start had labels
+    names: pd.Index | None  # of the coordinates, when a point is a vector
     log_seems_missing: bool
 
     @property
@@ -228,16 +219,18 @@ class Chains(Result):
 
     def table(self) -> pd.DataFrame:
         """A row per draw, with the columns chain, draw, and one for each coordinate."""
-        draws = np.atleast_3d(self.draws)
-        unnamed = ["z"] if self.draws.ndim == 2 else [f"z[{i}]" for i in range(draws.shape[2])]
-        return tidy(draws, unnamed if self.names is None else self.names)
+        if self.names is None:
+            return tidy(self.draws[:, :, None], ["z"])
+        return tidy(
+            self.draws, self.names.map("z[{}]".format) if unlabelled(self.names) else self.names
+        )
 
 
 # Checks
 
 
 def _starting_points(start: Any, starts: Any, chains: int | None) -> tuple[np.ndarray, Any]:
-    """A row of floats per chain, and the names of the coordinates if they have any."""
+    """A row of floats per chain, and for vectors the labels of the coordinates."""
     if (start is None) == (starts is None):
         raise ValueError("Give either start, one point, or starts, a point for each chain.")
     if starts is None:
@@ -247,12 +240,14 @@ def _starting_points(start: Any, starts: Any, chains: int | None) -> tuple[np.nd
         raise ValueError("Each chain's start must be one finite number or one flat vector of them.")
     if chains not in (None, 1, len(points)):
         raise ValueError(f"chains is {chains}, but starts holds {len(points)} points.")
+    if points.ndim == 1:
+        return points, None
     if isinstance(starts, pd.DataFrame):
         return points, starts.columns
-    first = next(iter(starts))
-    if not isinstance(first, pd.Series):
-        return points, None
-    return np.array([by_name("A start", s, first.index) for s in starts], float), first.index
+    labels = [pd.Series(start).index for start in starts]
+    for point, given in zip(points, labels, strict=True):
+        point[:] = point[positions("A start", given, labels[0])]
+    return points, labels[0]
 
 
 def _checked_density(log_density: Any, points: np.ndarray) -> LogDensity:
@@ -318,12 +313,8 @@ def _checked_states(target: Any, proposal: Any) -> tuple[np.ndarray, np.ndarray]
         raise ValueError(f"The proposal must be a square matrix, not of shape {q.shape}.")
     cure = "proposal[i, j] is the probability of proposing j from i."
     q = probabilities(q, lambda i: f"Row {i} of the proposal", cure, rounding=1e-5)
-    if isinstance(proposal, pd.DataFrame):
-        q = q[:, positions("The proposal's list of columns", proposal.columns, proposal.index)]
-        target = by_name("target", target, proposal.index)
-    elif isinstance(target, pd.Series) and set(target.index) == set(range(len(q))):
-        target = target.sort_index()  # the states of a plain matrix are 0, 1, 2, ...
-    return positive("target", target, len(q)), q
+    rows, columns = pd.DataFrame(proposal).axes
+    return positive("target", target, rows), q[:, positions("The proposal", columns, rows)]
 
 
 def _refuse_undefined(proposals: np.ndarray, log_r: np.ndarray) -> None:

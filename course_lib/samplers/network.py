@@ -17,7 +17,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import softmax
 
-from course_lib.samplers._common import fits_in_memory, positions, probabilities
+from course_lib.samplers._checks import fits_in_memory, positions, probabilities
 
 Node = Hashable
 Assignment = Mapping[Any, Any]  # node -> state
@@ -329,7 +329,7 @@ def _in_order(net: BayesNet, node: Node, table: Any, axes: list[Node]) -> Any:
     else:
         labels = table.index.get_level_values(level)
         parts = [table.iloc[i] for i in range(len(table))]
-    order = positions(name, labels, net.states[axis])
+    order = positions(name, labels, net.labels(axis))
     return [_in_order(net, node, parts[i], rest) if rest else parts[i] for i in order]
 
 

@@ -13,7 +13,7 @@ from matplotlib.text import Text
 
 from course_lib.display import EXACT, GROUPS, MUTED, SAMPLED, literal, panels
 from course_lib.display.style import tint
-from course_lib.samplers._common import count
+from course_lib.samplers._checks import count
 from course_lib.samplers.network import BayesNet
 
 MOST_NODES = 150

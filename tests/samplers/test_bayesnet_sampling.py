@@ -71,7 +71,7 @@ def test_weights_are_the_likelihood_of_the_evidence():
 def test_random_networks(sampler, seed, zeros):
     net = random_network(7, seed, zeros=zeros)
     evidence = bayesnet.forward(net, 1, rng=seed).iloc[0].sample(2, random_state=seed).to_dict()
-    samples = sampler(net, evidence, 10_000, rng=seed)
+    samples = sampler(net, evidence, 30_000, rng=seed)
     assert all(agrees(samples, query, evidence) for query in net.nodes)
     if sampler is not bayesnet.likelihood_weighting:  # which keeps its samples of weight 0
         assert (net.joint()[pd.MultiIndex.from_frame(samples.draws[:50])] > 0).all()

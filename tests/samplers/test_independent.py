@@ -121,7 +121,6 @@ def repeats(target, proposal, f, normalized, n=1_000):
         (MIXTURE, Q1, identity, True, 0.75),
         (MIXTURE, bell(0, 10), identity, False, 0.75),  # bounded weights with a large k-hat
         (bell(0, 1), bell(0, 1), np.square, False, 1),  # constant weights
-        (bell(0, 1), bell(0, 0.9), np.square, False, 1),  # unbounded, with a finite variance
         (bell(0, 1), bell(4, 1), lambda z: z > 4, True, RARE["P(Z>4)"]),
     ],
 )
@@ -129,6 +128,28 @@ def test_easy_cases_keep_error_bars_that_cover_the_truth(target, proposal, f, no
     estimates = list(repeats(target, proposal, f, normalized))
     assert not any(e.note for e in estimates)
     assert sum(abs(e.value - exact) < 2 * e.std_error for e in estimates) >= 90
+
+
+@pytest.mark.parametrize(
+    "sd, n, f, exact, fewest",
+    [
+        (0.9, 10_000, np.square, 1, 100),  # unbounded weights with a finite variance
+        (0.9, 1_000, np.square, 1, 95),
+        (0.7, 10_000, np.square, 1, 70),  # an infinite variance, but a k-hat below 0.7
+        (1, 1_000, lambda x: np.exp(2 * x), math.exp(2), 70),  # equal weights, and a skewed f
+    ],
+)
+def test_borderline_cases_lose_the_error_bars_that_would_not_cover(sd, n, f, exact, fewest):
+    shown = [e for e in repeats(bell(0, 1), bell(0, sd), f, False, n) if not e.note]
+    assert len(shown) >= fewest
+    assert np.mean([abs(e.value - exact) < 2 * e.std_error for e in shown]) >= 0.9
+
+
+def test_f_need_only_be_defined_at_the_draws():
+    run = independent.importance(NORMAL.logpdf, NORMAL, 1_000, rng=0)
+    prices = np.arange(5.0)
+    assert agrees(run.expectation(lambda x: prices[abs(x).astype(int)]), 0.3656)
+    assert agrees(run.expectation(lambda _: run.draws), 0)
 
 
 @pytest.mark.parametrize("normalized", [False, True])

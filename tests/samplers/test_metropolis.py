@@ -292,9 +292,9 @@ def test_the_summary_gives_a_credible_interval():
     np.testing.assert_allclose(row[["5%", "95%"]], stats.norm.ppf([0.05, 0.95]), atol=0.07)
 
 
-@pytest.mark.parametrize(("sigma", "fewest", "most"), [(6, 95, 100), (0.1, 0, 0)])
+@pytest.mark.parametrize(("sigma", "fewest", "most"), [(6, 99, 100), (0.1, 0, 0)])
 def test_error_bars_cover_the_truth_or_are_withheld(sigma, fewest, most):
-    runs = [sample(log_mixture, 1, 2500, sigma, chains=4, rng=seed) for seed in range(100)]
+    runs = [sample(log_mixture, 1, 5000, sigma, chains=4, rng=seed) for seed in range(100)]
     shown = pd.concat([run.summary() for run in runs]).dropna(subset="std_error")
     assert fewest <= len(shown) <= most
     assert (abs(shown["mean"] - MIXTURE.mean()) < 2 * shown["std_error"]).sum() >= 0.9 * len(shown)

@@ -14,20 +14,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.random import Generator
-from scipy.special import gammaln, logsumexp, multigammaln
+from scipy.special import gammaln, multigammaln
 
-from course_lib.samplers._common import Seed, by_name, count, each, fits_in_memory, positive
+from course_lib.samplers._checks import count, fits_in_memory, positions, positive
+from course_lib.samplers._common import Exact, Seed, each
 from course_lib.samplers.gmm import steps
-from course_lib.samplers.gmm.results import (
-    SMALLEST_SD,
-    Draws,
-    Exact,
-    Fit,
-    Points,
-    as_table,
-    column_order,
-    complete_rows,
-)
+from course_lib.samplers.gmm.results import SMALLEST_SD, Draws, Fit, Points, as_table, complete_rows
 from course_lib.samplers.gmm.steps import Mixture, Prior
 
 __all__ = ["Draws", "Exact", "Fit", "Mixture", "Prior", "default_prior", "em", "exact", "gibbs"]
@@ -138,8 +130,7 @@ def exact(x: Any, k: int, prior: Prior | None = None) -> Exact:
     for component, alpha in enumerate(np.broadcast_to(prior.alpha, k)):
         subset = (z == component) @ bits
         log_joint += gammaln(alpha + size[subset]) - gammaln(alpha) + log_subset[subset]
-    log_evidence = float(logsumexp(log_joint))
-    return Exact(z, np.exp(log_joint - log_evidence), log_evidence, points)
+    return Exact(z, log_joint, points.describe(), points.index)
 
 
 def default_prior(x: Any, k: int) -> Prior:
@@ -292,11 +283,9 @@ def _read_prior(prior: Prior | None, points: Points) -> Prior:
     if nu <= d - 1:
         raise ValueError(f"The prior's nu must be above {d - 1} for {d} columns, not {nu:g}.")
     mean = np.repeat(prior.mean, d) if np.ndim(prior.mean) == 0 else prior.mean
-    psi = prior.psi
-    if np.ndim(psi) == 0:
-        psi = positive("The prior's psi", psi) * np.eye(d)
+    psi = prior.psi if np.ndim(prior.psi) else positive("The prior's psi", prior.psi) * np.eye(d)
     return Prior(
-        positive("The prior's alpha", prior.alpha, points.k),
+        positive("The prior's alpha", prior.alpha, pd.RangeIndex(points.k)),
         _array("The prior's mean", mean, (d,), prior.columns, points),
         float(positive("The prior's kappa", prior.kappa)),
         nu,
@@ -321,31 +310,32 @@ def _read_start(start: Any, points: Points) -> Mixture:
 
 
 def _array(name: str, value: Any, shape: tuple, names: Any, points: Points) -> np.ndarray:
-    """Finite numbers of this shape, with their columns put in the order of the points' columns."""
-    if isinstance(value, pd.Series) and len(value) == shape[-1]:  # otherwise it is k means in 1-D
-        value, names = by_name(name, value, points.columns), None
-    elif isinstance(value, pd.DataFrame):
-        names = value.columns
+    """Finite numbers of this shape, with the last axis in the order of the points' columns."""
     numbers = np.asarray(value)
     if numbers.squeeze().shape != tuple(size for size in shape if size != 1):
         raise ValueError(f"{name} must have shape {shape}, not {numbers.shape}.")
     if numbers.dtype.kind not in "iuf" or not np.isfinite(numbers).all():
         raise ValueError(f"{name} must hold only finite numbers.")
-    order = column_order(name, names, points.columns)
-    return numbers.reshape(shape).astype(float).take(order, axis=-1)
+    return numbers.reshape(shape).astype(float).take(_order(name, value, names, points), axis=-1)
 
 
 def _covariance(name: str, value: Any, shape: tuple, names: Any, points: Points) -> np.ndarray:
     """An `_array` that is symmetric and positive definite, with its rows put in order too."""
-    names = value.columns if isinstance(value, pd.DataFrame) else names
     numbers = _array(name, value, shape, names, points)
-    numbers = numbers.take(column_order(name, names, points.columns), axis=-2)
+    numbers = numbers.take(_order(name, value, names, points), axis=-2)
     sd = np.sqrt(np.abs(numbers.diagonal(axis1=-2, axis2=-1)) + steps.TINY)
     correlations = numbers / sd[..., None] / sd[..., None, :]
     symmetric = np.allclose(correlations, correlations.mT)
     if not symmetric or np.linalg.eigvalsh(correlations).min() <= 1e-15:
         raise ValueError(f"{name} must be symmetric and positive definite, like a covariance.")
     return numbers
+
+
+def _order(name: str, value: Any, names: pd.Index | None, points: Points) -> np.ndarray:
+    """Where the points' columns are, by the value's own labels or else by `names`."""
+    if isinstance(value, pd.Series | pd.DataFrame) and value.shape[-1] == len(points.columns):
+        names = value.axes[-1]  # a Series of another length is k means in 1-D
+    return positions(name, points.columns if names is None else names, points.columns, "columns")
 
 
 def _check_record(points: Points, length: int, unit: str) -> None:

@@ -1,4 +1,4 @@
-"""What EM, Gibbs and enumeration return. Tables carry the names and the index of the data."""
+"""What EM and Gibbs return. Tables carry the names and the index of the data."""
 
 from __future__ import annotations
 
@@ -14,7 +14,8 @@ from scipy.optimize import linear_sum_assignment
 from scipy.special import logsumexp, softmax
 
 from course_lib.samplers import diagnostics
-from course_lib.samplers._common import Result, blocks, coassignment, fits_in_memory, tidy
+from course_lib.samplers._checks import fits_in_memory, positions, unlabelled
+from course_lib.samplers._common import Result, blocks, tidy
 from course_lib.samplers.gmm import steps
 from course_lib.samplers.gmm.steps import Mixture, Prior
 
@@ -56,13 +57,10 @@ class Clustering(Result):
     @cached_property
     def responsibilities(self) -> pd.DataFrame:
         """P(z_i = k | x) for each row of the data, averaged over the relabelled sweeps if any."""
-        x, rounding = self.points.x, self.points.rounding
-        total = np.zeros((len(x), self.points.k))
-        for stack in self._stacks(x):
-            r, _ = steps.responsibilities(x, stack, rounding)
+        total = np.zeros((len(self.points.x), self.points.k))
+        for r in self.relabelled._responsibilities(self.points.x):
             total += r.sum(axis=1)
-        sweeps = len(np.atleast_2d(self.weights))
-        return _aligned(total / sweeps, self.points.complete)
+        return _aligned(total / self.weights[..., 0].size, self.points.complete)
 
     @property
     def labels(self) -> pd.Series:
@@ -81,13 +79,22 @@ class Clustering(Result):
         x, _ = complete_rows(as_table(table, self.points.columns))
         return float(logsumexp(self._log_predictive(x), axis=1).mean())
 
+    @property
+    def relabelled(self) -> Clustering:
+        return self  # one mixture has one numbering
+
     def _log_predictive(self, x: np.ndarray) -> np.ndarray:
         """log p(x_i, z_i = k) for new points: average π_k N(x_i; μ_k, Σ_k), then take the log."""
         total = np.full((len(x), self.points.k), -np.inf)
-        for stack in self._stacks(x):
+        for stack in self.relabelled._stacks(x):
             log_joint = steps.log_joint(x, stack, self.points.rounding)
             total = np.logaddexp(total, logsumexp(log_joint, axis=1))
-        return total - np.log(len(np.atleast_2d(self.weights)))
+        return total - np.log(self.weights[..., 0].size)
+
+    def _responsibilities(self, x: np.ndarray) -> Iterator[np.ndarray]:
+        """r[point, sweep, component], a few sweeps at a time."""
+        for stack in self._stacks(x):
+            yield steps.responsibilities(x, stack, self.points.rounding)[0]
 
     def _stacks(self, x: np.ndarray) -> Iterator[Mixture]:
         """The mixtures to average over, in stacks small enough to compare with x at once."""
@@ -171,7 +178,7 @@ class Draws(Clustering):
         noise = np.vstack([noise, -noise])
         simulated = pivot.means[:, None] + noise @ steps.cholesky(pivot.covariances).mT
         order = []
-        for r in self._each_responsibility(simulated.reshape(-1, d)):
+        for r in self._responsibilities(simulated.reshape(-1, d)):
             # claimed[j, sweep, k]: how much of the pivot's component j goes to component k
             claimed = r.reshape(k, len(noise), -1, k).mean(axis=1) * pivot.weights[:, None, None]
             order += [linear_sum_assignment(-table)[1] for table in claimed.swapaxes(0, 1)]
@@ -186,7 +193,7 @@ class Draws(Clustering):
         cure = "Choose some rows, as in coassignment(table.index[:1000])."
         fits_in_memory(f"The co-assignment matrix of {len(x):,} points", 2 * len(x) ** 2, cure)
         total = np.zeros((len(x), len(x)))
-        for r in self._each_responsibility(x):
+        for r in self._responsibilities(x):
             side_by_side = r.reshape(len(x), -1)
             total += side_by_side @ side_by_side.T
         total /= len(self.weights)
@@ -198,7 +205,7 @@ class Draws(Clustering):
         x, _ = self._select([i, j])
         if len(x) != 2:
             raise ValueError(f"{i!r} and {j!r} must label two different rows, one each.")
-        return np.concatenate([(r[0] * r[1]).sum(axis=1) for r in self._each_responsibility(x)])
+        return np.concatenate([(r[0] * r[1]).sum(axis=1) for r in self._responsibilities(x)])
 
     def table(self) -> pd.DataFrame:
         """A row per sweep: its chain, its draw, and each relabelled weight and mean."""
@@ -222,16 +229,8 @@ class Draws(Clustering):
         return values.reshape(self.chains, len(values) // self.chains, -1)
 
     def _stacks(self, x: np.ndarray) -> Iterator[Mixture]:
-        return map(self.relabelled.mixture, self._blocks(x))
-
-    def _each_responsibility(self, x: np.ndarray) -> Iterator[np.ndarray]:
-        """r[point, sweep, component] under the labels as sampled, a few sweeps at a time."""
-        for block in self._blocks(x):
-            yield steps.responsibilities(x, self.mixture(block), self.points.rounding)[0]
-
-    def _blocks(self, x: np.ndarray) -> Iterator[slice]:
         size = 1 + 10**6 // (len(x) * self.points.k)
-        return blocks(len(self.weights), "sweeps", first=size, most=size)
+        return map(self.mixture, blocks(len(self.weights), "sweeps", size))
 
     def _select(self, rows: Any) -> tuple[np.ndarray, pd.Index]:
         index = self.points.index
@@ -246,27 +245,6 @@ class Draws(Clustering):
         if not len(at):
             raise ValueError("Choose at least one row that has no missing values.")
         return self.points.x[at], index[at]
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Exact(Result):
-    """Every assignment z, with shape (K^n, n), its probability p(z | x), and log p(x)."""
-
-    assignments: np.ndarray
-    probabilities: np.ndarray
-    log_evidence: float
-    points: Points
-
-    def coassignment(self) -> pd.DataFrame:
-        """P(z_i = z_j | x) for every pair of complete rows."""
-        index = self.points.index
-        return pd.DataFrame(coassignment(self.assignments, self.probabilities), index, index)
-
-    def headline(self) -> str:
-        return f"All {len(self.assignments):,} assignments with {self.points.describe()}."
-
-    def summary(self) -> pd.DataFrame:
-        return self.coassignment()
 
 
 def _aligned(values: np.ndarray, complete: pd.Series) -> pd.DataFrame:
@@ -291,22 +269,9 @@ def as_table(x: Any, columns: pd.Index | None = None) -> pd.DataFrame:
         raise ValueError(f"The table is empty: its number of rows and columns is {table.shape}.")
     if columns is None:
         return table
-    return table.iloc[:, column_order("The table", table.columns, columns)]
-
-
-def column_order(name: str, given: pd.Index | None, wanted: pd.Index) -> np.ndarray:
-    """Where each wanted column is among those given: by name, or by position if one has none."""
-    if given is None or given.equals(wanted):
-        return np.arange(len(wanted))
-    unnamed = isinstance(given, pd.RangeIndex) or isinstance(wanted, pd.RangeIndex)
-    if unnamed and set(given) != set(wanted):
-        if len(given) == len(wanted):
-            return np.arange(len(wanted))
-    elif given.is_unique and wanted.isin(given).all():
-        return given.get_indexer(wanted)
-    raise ValueError(
-        f"{name} needs the columns {wanted.tolist()}, once each, but it has {given.tolist()}."
-    )
+    if not (unlabelled(table.columns) or unlabelled(columns)):
+        table = table.loc[:, table.columns.isin(columns)]
+    return table.iloc[:, positions("The table", table.columns, columns, "columns")]
 
 
 def complete_rows(table: pd.DataFrame) -> tuple[np.ndarray, pd.Series]:

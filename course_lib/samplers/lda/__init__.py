@@ -2,9 +2,8 @@
 
 Document d has topic proportions θ_d ~ Dirichlet(α), and topic k has word probabilities
 φ_k ~ Dirichlet(β). Each token draws a topic z from its document's θ, and then a word from φ_z.
-There are D documents, N tokens, V distinct words and K topics.
-
-`model` holds the formulas and `sparse` the fast sweep. Here are the fit and what is read from it.
+There are D documents, N tokens, V distinct words and K topics. `alpha` is a number or K of them,
+and `beta` a number or V of them, in the order of the vocabulary. The fast sweep is in `sparse`.
 """
 
 from __future__ import annotations
@@ -16,32 +15,94 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
+from numpy import ndarray as Array
 from numpy.typing import ArrayLike
 from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
+from scipy.special import gammaln
 
 from course_lib.data import Corpus
-from course_lib.samplers._common import Result, Seed, coassignment, count, each, fits_in_memory
-from course_lib.samplers.lda.model import (
-    Posterior,
-    checked_model,
-    conditional,
-    count_tables,
-    exact,
-    log_b,
-    log_joint,
-    posterior_mean,
-    sweep_given_phi,
-    token_documents,
-)
-from course_lib.samplers.lda.sparse import run_chain, sweep
+from course_lib.samplers._checks import count, fits_in_memory, positive
+from course_lib.samplers._common import Exact, Result, Seed, compiled, each
+from course_lib.samplers._common import coassignment as coassignment
+from course_lib.samplers.lda.sparse import sweep, sweep_tables
 
-__all__ = [
-    "Fit", "Posterior", "coassignment", "conditional", "count_tables", "exact", "fit", "log_b",
-    "log_joint", "match_topics", "sweep", "token_documents",
-]  # fmt: skip
+# The algorithm
+
+
+def log_b(a: Array) -> Array:
+    """log B(a) = Σ_j log Γ(a_j) − log Γ(Σ_j a_j), for a vector or for each row of a table."""
+    return gammaln(a).sum(axis=-1) - gammaln(a.sum(axis=-1))
+
+
+def log_joint(n_dk: Array, n_kv: Array, alpha: ArrayLike, beta: ArrayLike) -> float:
+    """log p(w, z), where p(w, z) = ∏_k B(n_k· + β)/B(β) · ∏_d B(n_d· + α)/B(α).
+
+    n_dk has shape (D, K) and n_kv has shape (K, V).
+    """
+    K, V = n_kv.shape
+    alpha, beta = np.full(K, alpha), np.full(V, beta)
+    topics = log_b(n_kv + beta) - log_b(beta)
+    documents = log_b(n_dk + alpha) - log_b(alpha)
+    return float(topics.sum() + documents.sum())
+
+
+def conditional(
+    d: int, v: int, n_dk: Array, n_kv: Array, n_k: Array, alpha: ArrayLike, beta: ArrayLike
+) -> Array:
+    """p(z_i = k | z_-i, w) ∝ (n_dk + α_k)(n_kv + β_v)/(n_k + Σβ), shape (K,).
+
+    Token i is word v in document d. The counts must already leave it out.
+    """
+    beta = np.full(n_kv.shape[1], beta)
+    weights = (n_dk[d] + alpha) * (n_kv[:, v] + beta[v]) / (n_k + beta.sum())
+    return weights / weights.sum()
+
+
+@compiled
+def sweep_given_phi(
+    docs: Array, words: Array, z: Array, u: Array, n_dk: Array, phi_vk: Array, alpha: Array
+) -> None:
+    """Redraw each z[i] from p(k) ∝ (n_dk + α_k) φ_kv, with φ fixed and stored as (V, K)."""
+    ends = np.empty(len(alpha))
+    for i in range(len(z)):
+        d, v = docs[i], words[i]
+        n_dk[d, z[i]] -= 1
+        total = 0.0
+        for k in range(len(alpha)):
+            total += (n_dk[d, k] + alpha[k]) * phi_vk[v, k]
+            ends[k] = total
+        z[i] = np.searchsorted(ends, u[i] * total)
+        n_dk[d, z[i]] += 1
+
+
+def posterior_mean(counts: Array, prior: Array) -> Array:
+    """The mean of Dirichlet(counts + prior) for each row: θ from n_dk, or φ from n_kv."""
+    weights = counts + prior
+    return weights / weights.sum(axis=1, keepdims=True)
+
 
 # Public calls
+
+
+def token_documents(corpus: Corpus) -> Array:
+    """The position of each token's document, shape (N,): the partner of `corpus.words`."""
+    return np.repeat(np.arange(len(corpus), dtype=np.int32), np.diff(corpus.offsets))
+
+
+def count_tables(corpus: Corpus, z: ArrayLike, k: int) -> tuple[Array, Array, Array]:
+    """Count an assignment z of shape (N,): n_dk is (D, K), n_kv is (K, V) and n_k is (K,)."""
+    z, k = np.asarray(z), _checked_topics(corpus, k)
+    if z.shape != corpus.words.shape or z.dtype.kind not in "iu" or np.any((z < 0) | (z >= k)):
+        raise ValueError(
+            f"z must give each of the {corpus.n_tokens:,} tokens a topic from 0 to {k - 1}, "
+            "as one flat list of whole numbers."
+        )
+    n_dk = np.zeros((len(corpus), k), int)
+    n_kv = np.zeros((k, len(corpus.vocabulary)), int)
+    np.add.at(n_dk, (token_documents(corpus), z), 1)
+    np.add.at(n_kv, (z, corpus.words), 1)
+    return n_dk, n_kv, n_kv.sum(axis=1)
 
 
 def fit(
@@ -59,10 +120,41 @@ def fit(
     The assignment is stored after each sweep in `keep` (0 is the random start) and after the last.
     By default ten are stored, spread over the second half of the run.
     """
-    k, alpha, beta = checked_model(corpus, k, alpha, beta)
+    k, alpha, beta = _checked_model(corpus, k, alpha, beta)
     kept = _sweeps_to_keep(keep, count("sweeps", sweeps), corpus.n_tokens)
-    draws, trace = run_chain(corpus, alpha, beta, kept, np.random.default_rng(rng))
+    rng = np.random.default_rng(rng)
+    docs, words = token_documents(corpus).astype(np.uint32), corpus.words.astype(np.uint32)
+    z = rng.integers(k, size=len(words), dtype=np.uint32)
+    n_dk, n_kv, n_k = count_tables(corpus, z, k)
+    tables = sweep_tables(n_dk, n_kv, n_k)
+
+    row_of = {number: row for row, number in enumerate(kept)}
+    draws = np.empty((len(kept), len(z)), np.min_scalar_type(-k))
+    draws[0] = z  # overwritten unless sweep 0 is kept
+    changes = np.empty(kept[-1])  # scoring each state afresh would cost more than the sweep
+    for s in each(len(changes), "sweeps"):
+        changes[s] = sweep(docs, words, z, rng.random(len(z)), *tables, alpha, beta)
+        if s + 1 in row_of:
+            draws[row_of[s + 1]] = z
+    trace = log_joint(n_dk, n_kv, alpha, beta) + changes.cumsum()
     return Fit(corpus, alpha, beta, np.array(kept), draws, trace)
+
+
+def exact(corpus: Corpus, k: int, alpha: ArrayLike = 0.1, beta: ArrayLike = 0.01) -> Exact:
+    """The posterior of a tiny corpus, by scoring every assignment with `log_joint`."""
+    k, alpha, beta = _checked_model(corpus, k, alpha, beta)
+    n = corpus.n_tokens
+    if n * np.log2(max(k, 2)) > 20:
+        raise ValueError(
+            f"{n:,} tokens in {k:,} topics are too many to enumerate: the limit is 20 tokens and "
+            f"{2**20:,} assignments. Use lda.fit."
+        )
+    assignments = np.indices((k,) * n, dtype=np.int32).reshape(n, -1).T
+    scores = np.empty(len(assignments))
+    for s in each(len(assignments), "assignments"):
+        n_dk, n_kv, _ = count_tables(corpus, assignments[s], k)
+        scores[s] = log_joint(n_dk, n_kv, alpha, beta)
+    return Exact(assignments, scores, f"K = {k:,}, on {n} tokens")
 
 
 def match_topics(
@@ -97,18 +189,18 @@ class Fit(Result):
     """
 
     corpus: Corpus
-    alpha: np.ndarray  # (K,)
-    beta: np.ndarray  # (V,)
-    kept: np.ndarray  # (draw,) the sweep after which each draw was stored
-    draws: np.ndarray  # (draw, N)
-    log_joint: np.ndarray  # (sweeps,) log p(w, z) after each sweep
+    alpha: Array  # (K,)
+    beta: Array  # (V,)
+    kept: Array  # (draw,) the sweep after which each draw was stored
+    draws: Array  # (draw, N)
+    log_joint: Array  # (sweeps,) log p(w, z) after each sweep
 
     @property
     def k(self) -> int:
         return len(self.alpha)
 
     @property
-    def assignments(self) -> np.ndarray:
+    def assignments(self) -> Array:
         """The last z: a topic for each token, in reading order."""
         return self.draws[-1].astype(int)
 
@@ -199,11 +291,35 @@ class Fit(Result):
         return pd.RangeIndex(self.k, name="topic")
 
     @cached_property
-    def _counts(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def _counts(self) -> tuple[Array, Array, Array]:
         return count_tables(self.corpus, self.draws[-1], self.k)
 
 
 # Checks
+
+
+def _checked_topics(corpus: Corpus, k: int) -> int:
+    if not isinstance(corpus, Corpus):
+        raise TypeError(
+            f"corpus must be a Corpus, not a {type(corpus).__name__}. "
+            "Make one with data.Corpus.from_texts or data.Corpus.from_tokens."
+        )
+    k = count("k", k)
+    cells = k * (len(corpus) + len(corpus.vocabulary))
+    fits_in_memory(f"Counting {k:,} topics in each document and word", cells, "Use fewer topics.")
+    return k
+
+
+def _checked_model(
+    corpus: Corpus, k: int, alpha: ArrayLike, beta: ArrayLike
+) -> tuple[int, Array, Array]:
+    """Refuse a model that cannot be fitted; otherwise return K, and both priors as vectors."""
+    k = _checked_topics(corpus, k)
+    alpha = positive("alpha", alpha, pd.RangeIndex(k))
+    beta = positive("beta", beta, pd.Index(corpus.vocabulary))
+    if min(alpha.min(), beta.min()) < 1e-12 or max(alpha.max(), beta.max()) > 1e12:
+        raise ValueError("Keep alpha and beta from 1e-12 to 1e12, or rounding spoils the result.")
+    return k, alpha, beta
 
 
 def _sweeps_to_keep(keep: Iterable[int] | None, sweeps: int, n_tokens: int) -> list[int]:

@@ -14,9 +14,7 @@ The first two parts follow Yao, Mimno and McCallum (2009). The table n_kv is sto
 import numpy as np
 from numpy import ndarray as Array
 
-from course_lib.data import Corpus
-from course_lib.samplers._common import compiled, each
-from course_lib.samplers.lda.model import count_tables, log_joint, token_documents
+from course_lib.samplers._common import compiled
 
 # The algorithm
 
@@ -125,25 +123,3 @@ def sweep_tables(n_dk: Array, n_kv: Array, n_k: Array) -> list[Array]:
     n_occupied = np.count_nonzero(n_vk, axis=1)
     counts = [table.astype(np.int32, order="C") for table in (n_dk, n_vk, n_k)]
     return [*counts, occupied.astype(np.uint32), n_occupied.astype(np.uint32)]
-
-
-def run_chain(
-    corpus: Corpus, alpha: Array, beta: Array, kept: list[int], rng: np.random.Generator
-) -> tuple[Array, Array]:
-    """From a random start: z after each sweep in `kept`, and log p(w, z) after every sweep."""
-    K, sweeps = len(alpha), kept[-1]
-    docs, words = token_documents(corpus).astype(np.uint32), corpus.words.astype(np.uint32)
-    z = rng.integers(K, size=len(words), dtype=np.uint32)
-    n_dk, n_kv, n_k = count_tables(corpus, z, K)
-    start = log_joint(n_dk, n_kv, alpha, beta)
-    tables = sweep_tables(n_dk, n_kv, n_k)
-
-    row_of = {number: row for row, number in enumerate(kept)}
-    draws = np.empty((len(kept), len(z)), np.min_scalar_type(-K))
-    draws[0] = z  # overwritten unless sweep 0 is kept
-    changes = np.empty(sweeps)  # scoring each state afresh would cost more than the sweep
-    for s in each(sweeps, "sweeps"):
-        changes[s] = sweep(docs, words, z, rng.random(len(z)), *tables, alpha, beta)
-        if s + 1 in row_of:
-            draws[row_of[s + 1]] = z
-    return draws, start + changes.cumsum()

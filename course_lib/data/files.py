@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from zipfile import BadZipFile
 
@@ -65,7 +65,10 @@ def decode(file: Path, encoding: str | None) -> str:
         try:
             import chardet  # only here, so that the bundled sets do not need it
 
-            found = chardet.detect(_phrases_outside_ascii(raw), include_encodings=ENCODINGS)
+            sample = _phrases_outside_ascii(raw)
+            found = chardet.detect(
+                sample, include_encodings=ENCODINGS, empty_input_encoding="cp1252"
+            )
         except (ImportError, TypeError) as error:
             raise ImportError(
                 "Finding a file's encoding needs chardet 7.5 or later. Pass encoding='utf-8' or "
@@ -84,9 +87,14 @@ def _phrases_outside_ascii(raw: bytes) -> bytes:
     """The parts that show the encoding, once each. In a table of numbers they would be lost."""
     if raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         return raw[:2]  # the mark says it all, and UTF-16 cannot be cut at single bytes
-    lines = (line for line in io.BytesIO(raw) if not line.isascii())
-    phrases = re.findall(rb"[A-Za-z \x80-\xff]+", b"".join(islice(lines, 10_000)))
-    return b" ".join(phrase for phrase in dict.fromkeys(phrases) if not phrase.isascii())
+    file = io.BytesIO(raw)
+    pages = iter(lambda: file.read(2**16) + file.readline(), b"")
+    lines = chain.from_iterable(page.splitlines() for page in pages if not page.isascii())
+    telling = islice((line for line in lines if not line.isascii()), 10_000)
+    phrases = re.findall(rb"[A-Za-z \x80-\xff]+", b"\n".join(telling))
+    sample = b" ".join(phrase for phrase in dict.fromkeys(phrases) if not phrase.isascii())
+    # UTF-8 and Korean put two such bytes together. Single ones, as in °C, leave nothing to guess.
+    return sample if re.search(rb"[\x80-\xff]{2}", sample) else b""
 
 
 def sheet_as_csv(file: Path, sheet: str | None) -> str:

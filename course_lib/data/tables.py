@@ -6,13 +6,18 @@ from itertools import chain
 from math import inf, isclose, nan
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from course_lib.data.cells import Cells, open_cells, split
 from course_lib.data.files import reading
 from course_lib.data.numerals import GAPS, MARKS, as_numbers, decimal_mark
 
-TOTAL = re.compile(r"(?i)(grand )?totals?|(합|총|소)? ?계|전체")
+TOTALS = {"total", "totals", "subtotal", "grand total", "계", "합계", "총계", "소계", "전체"}
+TOTALS |= {
+    spell(word) for word in TOTALS for spell in (str.capitalize, str.title, str.upper, " ".join)
+}
+ROUNDING = 5e-4  # a total may have been made before its terms were rounded
 NOTE = re.compile(r"[*※]|\D+: ")
 
 
@@ -88,12 +93,23 @@ def _typed(
 def refuse_total_or_note(table: pd.DataFrame) -> None:
     first_cell, *other_cells = table.iloc[-1]
     is_note = other_cells and pd.isna(other_cells).all() and NOTE.match(str(first_cell))
-    for line in table.index[[-1, 0]]:
-        if is_note or _is_total(table, line):
-            raise ValueError(
-                f"line {line} ({table.loc[line].iloc[0]}) looks like a total or a note. Pass "
-                f"skip=[{line}] to leave it out, or check_ends=False if it is data."
-            )
+    ends = [line for line in table.index[[-1, 0]].tolist() if is_note or _is_total(table, line)]
+    if lines := _named_totals(table) or ends[:1]:
+        raise ValueError(
+            f"line {lines[0]} ({table.loc[lines[0]].iloc[0]}) looks like a total or a note. Pass "
+            f"skip={lines} to leave out such lines, or check_ends=False if they are data."
+        )
+
+
+def _named_totals(table: pd.DataFrame) -> list[int]:
+    """The rows called totals, if they add up the others: once, or again for each level."""
+    named = table.select_dtypes(exclude="number").isin(TOTALS).any(axis=1)
+    if not named.any():
+        return []
+    numbers = table.select_dtypes("number")
+    levels = (numbers[named].sum() / numbers[~named].sum()).to_numpy(float)
+    adds_up = np.isclose(levels[:, None], [1, 2, 3], rtol=ROUNDING).any()
+    return table.index[named].tolist() if adds_up else []
 
 
 def _is_total(table: pd.DataFrame, line: int) -> bool:
@@ -101,16 +117,13 @@ def _is_total(table: pd.DataFrame, line: int) -> bool:
 
     That 1 + 2 = 3 shows nothing. More terms, more digits and a label all add to the evidence.
     """
-    evidence = []
+    evidence = 0
     for _, column in table.select_dtypes("number").items():
         value = column[line]
-        if 0 < abs(value) < inf and isclose(value, column.sum() - value, rel_tol=5e-4):
-            terms = (column.abs() > 0).sum() - 1
-            digits = len(f"{value:g}".replace(".", "").strip("-0"))
-            evidence.append(terms - 2 + max(digits - 2, 0) if terms > 1 else -1)
-        elif abs(value) > 0:
-            evidence.append(-1)
-    labels = [cell for cell in table.loc[line] if isinstance(cell, str)]
-    if max(evidence, default=-1) < 0:
-        return False
-    return any(map(TOTAL.fullmatch, labels)) or sum(evidence) + bool(labels) >= 2
+        if not 0 < abs(value) < inf:
+            continue
+        terms = (column.abs() > 0).sum() - 1
+        digits = len(f"{value:g}".replace(".", "").strip("-0"))
+        is_sum = terms > 1 and isclose(value, column.sum() - value, rel_tol=ROUNDING)
+        evidence += terms - 2 + max(digits - 2, 0) if is_sum else -1
+    return evidence + any(isinstance(cell, str) for cell in table.loc[line]) >= 2

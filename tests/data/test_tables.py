@@ -1,3 +1,4 @@
+import re
 import sys
 from types import SimpleNamespace
 
@@ -102,6 +103,12 @@ LONE_WORDS = {
 def test_one_word_outside_ascii(read, encoding, word, rows):
     text = "place,x\n" + "the old town,2\n" * rows + f"{word},1.5\n"
     assert read(text.encode(encoding))["place"].iloc[-1] == word
+
+
+@pytest.mark.parametrize("names", ["temp °C,dose µg", "°N,°E", "°C,°F", "µm,µg"])
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8"])
+def test_units_in_the_names_are_not_taken_for_korean(read, names, encoding):
+    assert list(read(f"{names}\n1.5,2\n".encode(encoding))) == names.split(",")
 
 
 @pytest.mark.parametrize("names", ["키,몸무게", "국어,영어", "기온(℃),강수량(mm)"])
@@ -278,9 +285,20 @@ def test_a_total_shows_by_arithmetic(read, label, line):
     assert len(read(text, check_ends=False)) == 4
 
 
+@pytest.mark.parametrize("label", ["Subtotal", "소계", "합 계", "TOTAL"])
+@pytest.mark.parametrize("grand", [False, True])
+def test_subtotals_are_refused_together(read, label, grand):
+    rows = ["area,town,n", "N,a,12", "N,b,30", f"N,{label},42", "S,c,7", "S,d,9", f"S,{label},16"]
+    text, lines = "\n".join(rows + ["Total,,58"] * grand), [4, 7] + [8] * grand
+    with pytest.raises(ValueError, match=re.escape(f"skip={lines}")):
+        read(text)
+    assert read(text, skip=lines)["n"].tolist() == [12, 30, 7, 9]
+
+
 @pytest.mark.parametrize(
     "text",
     [
+        "word,n\nthe,90\ntotal,4\nof,50",
         "x\n1\n2\n3",
         "name,x,y,z\na,1,10,2\nb,2,20,4\nc,3,30,6",
         "name,p\na,50\nb,30\nc,20",

@@ -71,7 +71,7 @@ def decode(file: Path, encoding: str | None) -> str:
             )
         except (ImportError, TypeError) as error:
             raise ImportError(
-                "Finding a file's encoding needs chardet 7.5 or later. Pass encoding='utf-8' or "
+                "Finding a file's encoding needs chardet 7.8 or later. Pass encoding='utf-8' or "
                 "'cp949', or run `%pip install -U chardet` in a cell and restart the kernel."
             ) from error
         encoding = found["encoding"]

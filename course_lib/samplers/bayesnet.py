@@ -157,8 +157,9 @@ def rejection(net: BayesNet, evidence: Assignment, n: int, *, rng: Seed = None) 
     for block in blocks(n, "samples", BLOCK):
         x = draw_forward(net, block.stop - block.start, rng)
         codes[:, block] = list(x.values())
-    for node, code in observed.items():
-        codes = codes.compress(codes[net.nodes.index(node)] == code, axis=1)
+    if observed:
+        agrees = [codes[net.nodes.index(node)] == code for node, code in observed.items()]
+        codes = codes.compress(np.all(agrees, axis=0), axis=1)
     return WeightedSamples("rejection", net, observed, n, codes, np.zeros(codes.shape[1]))
 
 

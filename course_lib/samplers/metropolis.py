@@ -138,10 +138,11 @@ def sample(
     draws, proposals = np.empty((2, *size, *points.shape[1:]))
     log_r, log_u = np.empty((2, *size))
     for c, seed in enumerate(np.random.default_rng(rng).integers(2**63, size=len(points))):
-        z, rng = points[c], np.random.default_rng(seed)  # so that a longer run extends each chain
+        z = points[c]
+        stream = np.random.default_rng(seed)  # its own, so that a longer run extends each chain
         for b in blocks(burn_in + n, "steps", size=256 if loop is walk else 16_384):
             with np.errstate(all="ignore"):  # log(0) is a fine answer, and NaN is refused below
-                record = loop(log_p, q, z, b.stop - b.start, rng)
+                record = loop(log_p, q, z, b.stop - b.start, stream)
             draws[c, b], proposals[c, b], log_r[c, b], log_u[c, b] = record
             _refuse_undefined(proposals[c, b], log_r[c, b])
             z = draws[c, b.stop - 1]
@@ -221,9 +222,8 @@ class Chains(Result):
         """A row per draw, with the columns chain, draw, and one for each coordinate."""
         if self.names is None:
             return tidy(self.draws[:, :, None], ["z"])
-        return tidy(
-            self.draws, self.names.map("z[{}]".format) if unlabelled(self.names) else self.names
-        )
+        names = [f"z[{i}]" for i in self.names] if unlabelled(self.names) else self.names
+        return tidy(self.draws, names)
 
 
 # Checks

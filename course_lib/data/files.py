@@ -61,7 +61,7 @@ def reading(path: str | Path) -> Iterator[Path]:
 def decode(file: Path, encoding: str | None) -> str:
     """A file's text, with one kind of line ending and one spelling of each letter."""
     raw = gzip.decompress(file.read_bytes()) if file.suffix == ".gz" else file.read_bytes()
-    if encoding is None and file not in BUNDLED.values():
+    if encoding is None and not raw.isascii() and file not in BUNDLED.values():
         try:
             import chardet  # only here, so that the bundled sets do not need it
 

@@ -66,19 +66,20 @@ class RandomWalk(NamedTuple):
 def walk(log_p: LogDensity, q: Proposal | RandomWalk, z: Point, n: int, rng: Generator) -> Record:
     """Take n steps from z. Return the draws, and each step's proposal, log r and log u."""
     draws, proposals = np.empty((2, n, *np.shape(z)))
-    log_r, log_u = np.empty((2, n))
+    log_ratios, log_uniforms = np.empty((2, n))
     log_p_z = log_p(z)
     for t in range(n):
         z_star = q.draw(z, rng)
         log_p_star = log_p(z_star)
-        log_r[t] = log_p_star - log_p_z  # r = p(z*) q(z | z*) / (p(z) q(z* | z))
-        if log_p_star > -math.inf:  # where p is 0, q need not be defined
-            log_r[t] += q.log_density(z, z_star) - q.log_density(z_star, z)
-        log_u[t] = math.log(rng.random())
-        if log_u[t] < log_r[t]:  # true with probability min(1, r)
+        log_r = log_p_star - log_p_z  # r = p(z*) q(z | z*) / (p(z) q(z* | z))
+        if log_r > -math.inf:  # where p is 0, q need not be defined
+            log_r += q.log_density(z, z_star) - q.log_density(z_star, z)
+        log_u = math.log(rng.random())
+        if log_u < log_r:  # true with probability min(1, r)
             z, log_p_z = z_star, log_p_star
-        draws[t], proposals[t] = z, z_star  # after a rejection, the old z is recorded again
-    return draws, proposals, log_r, log_u
+        draws[t] = z  # after a rejection, the old z is recorded again
+        proposals[t], log_ratios[t], log_uniforms[t] = z_star, log_r, log_u
+    return draws, proposals, log_ratios, log_uniforms
 
 
 # Numba can call the methods of a RandomWalk only once it has been told about them.
@@ -140,7 +141,7 @@ def sample(
     for c, seed in enumerate(np.random.default_rng(rng).integers(2**63, size=len(points))):
         z = points[c]
         stream = np.random.default_rng(seed)  # its own, so that a longer run extends each chain
-        for b in blocks(burn_in + n, "steps", size=256 if loop is walk else 16_384):
+        for b in blocks(burn_in + n, "steps", size=2_048 if loop is walk else 16_384):
             with np.errstate(all="ignore"):  # log(0) is a fine answer, and NaN is refused below
                 record = loop(log_p, q, z, b.stop - b.start, stream)
             draws[c, b], proposals[c, b], log_r[c, b], log_u[c, b] = record

@@ -141,9 +141,10 @@ def test_a_long_korean_file(read, encoding, seed):
 def test_a_missing_or_old_chardet_matters_only_to_guess_an_encoding(read, monkeypatch, chardet):
     monkeypatch.setitem(sys.modules, "chardet", chardet)
     assert len(data.read_texts(data.path("korean_constitution"))) == 130
-    assert_frame_equal(read(CLEAN, encoding="utf-8"), PENGUINS)
+    assert_frame_equal(read(CLEAN), PENGUINS)
+    assert read("town\nZürich\n", encoding="utf-8")["town"][0] == "Zürich"
     with pytest.raises(ImportError, match="pip install -U chardet"):
-        read(CLEAN)
+        read("town\nZürich\n")
 
 
 def test_a_named_encoding(read):

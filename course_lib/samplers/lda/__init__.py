@@ -126,6 +126,7 @@ def fit(
     docs, words = token_documents(corpus).astype(np.uint32), corpus.words.astype(np.uint32)
     z = rng.integers(k, size=len(words), dtype=np.uint32)
     n_dk, n_kv, n_k = count_tables(corpus, z, k)
+    start = log_joint(n_dk, n_kv, alpha, beta)
     tables = sweep_tables(n_dk, n_kv, n_k)
 
     row_of = {number: row for row, number in enumerate(kept)}
@@ -136,8 +137,7 @@ def fit(
         changes[s] = sweep(docs, words, z, rng.random(len(z)), *tables, alpha, beta)
         if s + 1 in row_of:
             draws[row_of[s + 1]] = z
-    trace = log_joint(n_dk, n_kv, alpha, beta) + changes.cumsum()
-    return Fit(corpus, alpha, beta, np.array(kept), draws, trace)
+    return Fit(corpus, alpha, beta, np.array(kept), draws, start + changes.cumsum())
 
 
 def exact(corpus: Corpus, k: int, alpha: ArrayLike = 0.1, beta: ArrayLike = 0.01) -> Exact:

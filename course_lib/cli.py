@@ -25,7 +25,7 @@ def main(argv: list[str] | None = None) -> int:
     command.set_defaults(run=lab)
 
     command = commands.add_parser("handouts", help="export notebooks as offline HTML")
-    command.add_argument("notebooks", nargs="*", type=Path, help="by default, the six lessons")
+    command.add_argument("notebooks", nargs="*", help="numbers or paths; by default, all lessons")
     command.add_argument("--out", type=Path, default=Path("handouts"), help="default: handouts")
     command.add_argument("--no-solutions", action="store_true", help="leave the solutions out")
     command.add_argument("--install", type=requirement, metavar="SPEC", help=INSTALL_HELP)
@@ -80,6 +80,15 @@ def requirement(spec: str) -> str:
     return spec
 
 
+def notebook(name: str) -> Path:
+    """The lesson with this number, or else the notebook at this path."""
+    if not name.isdecimal():
+        return Path(name)
+    if not 1 <= int(name) <= len(lessons()):
+        raise NotebookError(f"There is no lesson {name}. There are 1 to {len(lessons())}.")
+    return lessons()[int(name) - 1]
+
+
 def in_checkout() -> bool:
     return not lessons()[0].is_relative_to(Path(__file__).parent)
 
@@ -97,7 +106,7 @@ def lab(options: argparse.Namespace) -> None:
 def handouts(options: argparse.Namespace) -> None:
     from course_lib.publish.handouts import build
 
-    paths = options.notebooks or lessons()
+    paths = [notebook(name) for name in options.notebooks] or lessons()
     index = build(paths, options.out, not options.no_solutions, options.install)
     print(f"Open {index}")
 
@@ -105,12 +114,7 @@ def handouts(options: argparse.Namespace) -> None:
 def homework(options: argparse.Namespace) -> None:
     from course_lib.publish.homework import write_homework
 
-    lesson = Path(options.lesson)
-    if options.lesson.isdecimal():
-        numbered = dict(enumerate(lessons(), 1))
-        if int(options.lesson) not in numbered:
-            raise NotebookError(f"There is no lesson {lesson}. There are 1 to {len(numbered)}.")
-        lesson = numbered[int(options.lesson)]
+    lesson = notebook(options.lesson)
     for path in write_homework(lesson, options.out, options.only, options.install):
         print(f"Hand out {path}")
 

@@ -44,6 +44,13 @@ def test_a_failed_refresh_names_the_cell_and_changes_nothing(tmp_path, capsys):
     assert path.read_bytes() == before
 
 
+def test_a_handout_is_chosen_by_its_lessons_number(tmp_path, capsys):
+    assert cli.main(["handouts", "7", "--out", str(tmp_path)]) == 1
+    assert "There is no lesson 7" in capsys.readouterr().err
+    assert cli.main(["handouts", "3", "--out", str(tmp_path)]) == 0
+    assert {page.stem for page in tmp_path.glob("*.html")} == {"index", lessons()[2].stem}
+
+
 def test_figures_are_written_for_every_lesson(tmp_path):
     assert cli.main(["figures", "--out", str(tmp_path)]) == 0
     assert {p.name[:2] for p in tmp_path.glob("*.png")} == {p.name[:2] for p in lessons()}

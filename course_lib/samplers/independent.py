@@ -196,10 +196,10 @@ class Importance(Weighted, Result):
         terms = W * (values - mean)
         note = _doubt(W, varies=values != np.median(values[W > 0]))
         note = note or self._probes.missed(self.log_weights.max())
-        with suppress(ValueError, LookupError):  # f may not be defined as far out as the probes
+        # As far out as the probes go, f may not be defined.
+        with suppress(ValueError, LookupError, ArithmeticError), np.errstate(all="ignore"):
             probes = self._probes.times(lambda x: f(x) - mean)
-            log_total = logsumexp(self.log_weights)
-            bias = len(W) * probes.beyond(np.abs(terms).max(), log_total)
+            bias = len(W) * probes.beyond(np.abs(terms).max(), logsumexp(self.log_weights))
             if not note and bias > LARGEST_BIAS * norm(terms):
                 note = "The draws missed a part of the target."
         return _estimate(mean, norm(terms), note)

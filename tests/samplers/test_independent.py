@@ -150,6 +150,12 @@ def test_f_need_only_be_defined_at_the_draws():
     prices = np.arange(5.0)
     assert agrees(run.expectation(lambda x: prices[abs(x).astype(int)]), 0.3656)
     assert agrees(run.expectation(lambda _: run.draws), 0)
+    assert agrees(run.expectation(np.vectorize(lambda x: 1 / math.exp(x * x))), 3**-0.5)
+
+
+def test_a_target_far_from_every_draw_has_no_error_bar():
+    run = independent.importance(stats.norm(60).logpdf, NORMAL, 1_000, rng=0)
+    assert run.expectation(identity).note
 
 
 @pytest.mark.parametrize("normalized", [False, True])

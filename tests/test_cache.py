@@ -21,7 +21,9 @@ print(log_mixture(0.0) < 0)
 def test_the_samplers_work_with_or_without_a_cache_folder(writable, tmp_path):
     package = tmp_path / "course_lib"
     no_caches = shutil.ignore_patterns("__pycache__", "sets")
-    shutil.copytree(Path(course_lib.__file__).parent, package, ignore=no_caches)
+    shutil.copytree(
+        Path(course_lib.__file__).parent, package, ignore=no_caches, copy_function=shutil.copy
+    )
     home = tmp_path / "home"
     if not writable:
         # A file where each folder should be stops even an administrator, as permissions do not.

@@ -158,8 +158,10 @@ def rejection(net: BayesNet, evidence: Assignment, n: int, *, rng: Seed = None) 
         x = draw_forward(net, block.stop - block.start, rng)
         codes[:, block] = list(x.values())
     if observed:
-        agrees = [codes[net.nodes.index(node)] == code for node, code in observed.items()]
-        codes = codes.compress(np.all(agrees, axis=0), axis=1)
+        agrees = np.full(n, True)
+        for node, code in observed.items():
+            agrees &= codes[net.nodes.index(node)] == code
+        codes = codes.compress(agrees, axis=1)
     return WeightedSamples("rejection", net, observed, n, codes, np.zeros(codes.shape[1]))
 
 

@@ -34,6 +34,7 @@ NEGLIGIBLE = 1e-6  # a density, relative to the peak, that no run would notice
 FEWEST_EFFECTIVE = 15
 LARGEST_K = 0.7
 LARGEST_BIAS = 1.5  # standard errors
+MISSED = "The draws missed a part of the target."
 
 # The algorithm
 
@@ -196,13 +197,17 @@ class Importance(Weighted, Result):
         terms = W * (values - mean)
         note = _doubt(W, varies=values != np.median(values[W > 0]))
         note = note or self._probes.missed(self.log_weights.max())
-        # As far out as the probes go, f may not be defined.
-        with suppress(ValueError, LookupError, ArithmeticError), np.errstate(all="ignore"):
-            probes = self._probes.times(lambda x: f(x) - mean)
-            bias = len(W) * probes.beyond(np.abs(terms).max(), logsumexp(self.log_weights))
-            if not note and bias > LARGEST_BIAS * norm(terms):
-                note = "The draws missed a part of the target."
+        if not note and self._bias(lambda x: f(x) - mean, terms) > LARGEST_BIAS * norm(terms):
+            note = MISSED
         return _estimate(mean, norm(terms), note)
+
+    def _bias(self, g: Function, terms: np.ndarray) -> float:
+        """What terms W |g| above all those drawn would add. 0 if g fails at the probes."""
+        with suppress(ValueError, LookupError, ArithmeticError), np.errstate(all="ignore"):
+            probes, log_total = self._probes.times(g), logsumexp(self.log_weights)
+            larger = probes.log_w_wide[probes.log_w - log_total > math.log(np.abs(terms).max())]
+            return len(terms) * np.exp(logsumexp(larger) - log_total) / (PROBES * len(STRETCHES))
+        return 0.0
 
     def _plain(self, f: Function, values: np.ndarray) -> Estimate:
         """The mean of the terms w f. Here q has to cover p |f|, and not all of p."""
@@ -297,12 +302,7 @@ class _Probes(NamedTuple):
     def missed(self, heaviest_draw: float) -> str:
         """A note if, where p is high, a probe weighs twice as much as any draw."""
         heavier = self.dense(0.03) & (self.log_w > heaviest_draw + math.log(2))
-        return "The draws missed a part of the target." if heavier.any() else ""
-
-    def beyond(self, largest: float, log_unit: float) -> float:
-        """How much of the mean weight comes from weights above `largest`, in the given unit."""
-        larger = self.log_w_wide[self.log_w - log_unit > math.log(largest)]
-        return np.exp(logsumexp(larger) - log_unit) / (PROBES * len(STRETCHES))
+        return MISSED if heavier.any() else ""
 
     def times(self, f: Function) -> _Probes:
         """The same probes for the target p |f|."""

@@ -27,13 +27,13 @@ LogDensity = Callable[[np.ndarray], Any]
 Function = Callable[[np.ndarray], Any]
 
 ROUNDING = 1e-9  # an envelope may touch the target
-FEWEST_DRAWS = 2  # SciPy drops an axis from a single draw
 PROBES = 1024  # for each stretch
 STRETCHES = (1, 2, 4, 16, 64)
 NEGLIGIBLE = 1e-6  # a density, relative to the peak, that no run would notice
+BULK = 0.1  # one that every run should reach
 FEWEST_EFFECTIVE = 15
 LARGEST_K = 0.7
-LARGEST_BIAS = 1.5  # standard errors
+LARGEST_BIAS = 0.9  # standard errors
 MISSED = "The draws missed a part of the target."
 
 # The algorithm
@@ -78,15 +78,14 @@ def rejection(
     rng: Seed = None,
 ) -> Rejection:
     """Propose n times under the envelope m·q. Refuse one that dips below p, unless told not to."""
-    n = _checked_budget(proposal, n)
-    m = float(positive("m", m))
-    log_p, rng = _checked_density(log_density), np.random.default_rng(rng)
+    log_p, n = _checked_density(log_density), _checked_budget(proposal, n)
+    m, rng = float(positive("m", m)), np.random.default_rng(rng)
     if check:
-        probes = _probe(log_density, proposal)
+        probes = _probe(log_density, proposal).dense(NEGLIGIBLE)
         _refuse_gaps(probes)
-        matter = probes.dense(NEGLIGIBLE)
-        _refuse_low_envelope(probes.x[matter], probes.log_w[matter], m)
-    x, u, log_w, accepted = accept_reject(log_p, proposal, m, max(n, FEWEST_DRAWS), rng)
+        _refuse_low_envelope(probes.x, probes.log_w, m)
+    # SciPy drops an axis from a single draw, so at least two are made.
+    x, u, log_w, accepted = accept_reject(log_p, proposal, m, max(n, 2), rng)
     if check:
         _refuse_low_envelope(x, log_w, m)
     return Rejection(x[:n], u[:n], accepted[:n])
@@ -101,12 +100,11 @@ def importance(
     rng: Seed = None,
 ) -> Importance:
     """Draw n times from q and weight by p/q. Pass normalized=True only if both integrate to 1."""
-    n = _checked_budget(proposal, n)
-    log_p, rng = _checked_density(log_density), np.random.default_rng(rng)
-    x, log_w = weigh(log_p, proposal, max(n, FEWEST_DRAWS), rng)
+    log_p, n = _checked_density(log_density), _checked_budget(proposal, n)
+    x, log_w = weigh(log_p, proposal, max(n, 2), np.random.default_rng(rng))
     probes = _probe(log_density, proposal)
     if not normalized:
-        _refuse_gaps(probes)
+        _refuse_gaps(probes.dense(NEGLIGIBLE))
     return Importance(x[:n], log_w[:n], normalized, probes)
 
 
@@ -157,8 +155,9 @@ class Rejection(Result):
             cure = "Raise n, lower m, or choose a proposal closer to the target."
             raise ValueError(f"None of the {len(self.u):,} proposals was accepted. {cure}")
         values = _values(f, self.draws)
-        note = _doubt(np.ones(len(values)), varies=values != np.median(values))
-        return _estimate(*_mean_and_error(values), note)
+        mean, kept = values.mean(), len(values)
+        note = _doubt(np.ones(kept), varies=values != np.median(values))
+        return _estimate(mean, norm(values - mean) / kept, note)
 
     def headline(self) -> str:
         return f"Rejection sampling from {len(self.u):,} proposals."
@@ -182,49 +181,28 @@ class Importance(Weighted, Result):
         return _pareto_k(self.weights)
 
     def expectation(self, f: Function) -> Estimate:
-        """E_p[f]: Σ w f / Σ w, or Σ w f / n when p and q are normalised."""
-        inside = self.log_weights > -np.inf
-        if not inside.any():
-            raise ValueError(f"log_density is -inf at all {len(inside):,} draws. Make q cover p.")
-        values = np.zeros(len(inside))
-        values[inside] = _values(f, self.draws[inside])
-        return self._plain(f, values) if self.normalized else self._self_normalised(f, values)
+        """E_p[f] ≈ Σ W f. W is w / Σw, or w / n when p and q are normalised.
 
-    def _self_normalised(self, f: Function, values: np.ndarray) -> Estimate:
-        """Σ W f with variance Σ W² (f - mean)², where the weights W sum to 1."""
-        W = self.weights
+        The variance is Σ W² (f - mean)² in the first case, and Σ (W f - mean / n)² in the second.
+        """
+        log_total = _log_total(self.log_weights, self.normalized)
+        W, values = np.exp(self.log_weights - log_total), np.zeros(len(self.draws))
+        values[W > 0] = _values(f, self.draws[W > 0])
         mean = W @ values
-        terms = W * (values - mean)
-        note = _doubt(W, varies=values != np.median(values[W > 0]))
-        note = note or self._probes.missed(self.log_weights.max())
-        if not note and self._bias(lambda x: f(x) - mean, terms) > LARGEST_BIAS * norm(terms):
-            note = MISSED
-        return _estimate(mean, norm(terms), note)
+        centre = 0 if self.normalized else mean
+        terms = W * (values - centre)
 
-    def _bias(self, g: Function, terms: np.ndarray) -> float:
-        """What terms W |g| above all those drawn would add. 0 if g fails at the probes."""
-        with suppress(ValueError, LookupError, ArithmeticError), np.errstate(all="ignore"):
-            probes, log_total = self._probes.times(g), logsumexp(self.log_weights)
-            larger = probes.log_w_wide[probes.log_w - log_total > math.log(np.abs(terms).max())]
-            return len(terms) * np.exp(logsumexp(larger) - log_total) / (PROBES * len(STRETCHES))
-        return 0.0
-
-    def _plain(self, f: Function, values: np.ndarray) -> Estimate:
-        """The mean of the terms w f. Here q has to cover p |f|, and not all of p."""
-        probes = self._probes.times(f)
-        _refuse_gaps(probes)
-        if abs(largest := self.log_weights.max()) > 700:  # beyond the range of a float
-            raise ValueError(
-                f"The largest weight p/q is exp({largest:,.0f}). Either log_density is not "
-                "normalised (then leave out normalized=True), or the proposal misses the target."
-            )
-        terms = np.exp(self.log_weights) * values
-        note = (
-            _doubt(np.abs(terms), varies=terms != 0)
-            or _not_normalised(self.log_weights, self._probes)
-            or probes.missed(math.log(np.abs(terms).max()))
-        )
-        return _estimate(*_mean_and_error(terms), note)
+        for_p = self._probes
+        for_f = for_p.times(lambda x: f(x) - centre, usual=np.abs(terms).sum() / W.sum())
+        if self.normalized:  # q has to cover p |f|, and not all of p
+            _refuse_gaps(for_f.dense(NEGLIGIBLE))
+            note = _doubt(np.abs(terms), varies=terms != 0) or _not_normalised(W, for_p)
+            note = note or for_f.missed_bulk(terms, log_total)
+        else:
+            note = _doubt(W, varies=values != np.median(values[W > 0]))
+            note = note or for_p.missed_bulk(W, log_total)
+        note = note or for_f.missed_tail(terms, log_total)
+        return _estimate(mean, norm(terms - terms.mean()), note)
 
     def headline(self) -> str:
         return f"Importance sampling from {len(self.draws):,} draws."
@@ -232,12 +210,6 @@ class Importance(Weighted, Result):
     def summary(self) -> pd.DataFrame:
         row = {"ess": self.ess, "largest_weight": self.weights.max(), "pareto_k": self.pareto_k}
         return pd.DataFrame([row])
-
-
-def _mean_and_error(terms: np.ndarray) -> tuple[float, float]:
-    """The mean, and sd / √n. SciPy's norm does not underflow where the squares would."""
-    mean = terms.mean()
-    return mean, norm(terms - mean) / len(terms)
 
 
 def _estimate(value: float, error: float, note: str) -> Estimate:
@@ -261,15 +233,13 @@ def _doubt(w: np.ndarray, varies: np.ndarray) -> str:
     return ""
 
 
-def _not_normalised(log_w: np.ndarray, probes: _Probes) -> str:
-    """A mean weight estimates the mass of p that the proposal covers, which is at most 1."""
-    w = np.exp(log_w)
-    mean, error = _mean_and_error(w)
-    wide_mean, wide_error = _mean_and_error(np.exp(probes.log_w_wide.clip(max=100)))
-    too_high = max(mean - 5 * error, wide_mean - 5 * wide_error) > 1.01
-    # A proposal for a rare event leaves out most of p on purpose, so its mean weight may be low.
-    covers_p = _levels_off(w) and not probes.missed(log_w.max())
-    too_low = covers_p and mean + 5 * error < 0.99
+def _not_normalised(W: np.ndarray, probes: _Probes) -> str:
+    """ΣW estimates the mass of p that the proposal covers, which is at most 1. So do the probes."""
+    mass = np.exp(probes.log_mass.clip(max=100))
+    too_high = max(W.sum() - 5 * norm(W - W.mean()), mass.sum() - 5 * norm(mass)) > 1.01
+    # A proposal for a rare event leaves out most of p on purpose, so its ΣW may be low.
+    covers_p = _levels_off(W) and not probes.missed_bulk(W, math.log(len(W)))
+    too_low = covers_p and W.sum() + 5 * norm(W - W.mean()) < 0.99
     return "The target does not seem to be normalised." if too_high or too_low else ""
 
 
@@ -291,46 +261,54 @@ class _Probes(NamedTuple):
     """Draws from q, stretched away from their centre to look where draws seldom go."""
 
     x: np.ndarray
-    log_p: np.ndarray
     log_w: np.ndarray  # log p/q
-    log_w_wide: np.ndarray  # the same, with the stretched q that x came from
+    log_p: np.ndarray
+    log_mass: np.ndarray  # the part of ∫p that each probe stands for
 
-    def dense(self, fraction: float) -> np.ndarray:
-        """Which probes have at least this fraction of the highest p among them."""
-        return self.log_p > self.log_p.max(initial=-np.inf) + math.log(fraction)
+    def dense(self, fraction: float) -> _Probes:
+        """The probes that have at least this fraction of the highest p among them."""
+        high = self.log_p > self.log_p.max(initial=-np.inf) + math.log(fraction)
+        return _Probes(*(column[high] for column in self))
 
-    def missed(self, heaviest_draw: float) -> str:
-        """A note if, where p is high, a probe weighs twice as much as any draw."""
-        heavier = self.dense(0.03) & (self.log_w > heaviest_draw + math.log(2))
+    def missed_bulk(self, terms: np.ndarray, log_total: float) -> str:
+        """A note if, where the target is high, a probe weighs twice as much as any draw."""
+        heavier = self.dense(BULK).log_w - log_total > math.log(2 * np.abs(terms).max())
         return MISSED if heavier.any() else ""
 
-    def times(self, f: Function) -> _Probes:
-        """The same probes for the target p |f|."""
-        near = self.dense(1e-300)  # further out, f might overflow
-        x, log_p, log_w, log_w_wide = (column[near] for column in self)
+    def missed_tail(self, terms: np.ndarray, log_total: float) -> str:
+        """A note if much of the mean lies where one draw would outweigh the standard error."""
+        in_the_tail = self.log_w - log_total > math.log(norm(terms))
+        log_bias = logsumexp(self.log_mass[in_the_tail]) + math.log(len(terms)) - log_total
+        return MISSED if log_bias > math.log(LARGEST_BIAS * norm(terms)) else ""
+
+    def times(self, g: Function, usual: float) -> _Probes:
+        """The same probes for the target p |g|. If g fails at them, it is given its usual size."""
+        x, *logs = self.dense(1e-300)  # further out, g might overflow
+        size = np.full(len(x), usual)
+        with suppress(ValueError, LookupError, ArithmeticError):
+            size = np.nan_to_num(np.abs(_one_each("f", g, x)), posinf=0)
         with np.errstate(all="ignore"):
-            log_f = np.log(np.abs(np.nan_to_num(_one_each("f", f, x), posinf=0, neginf=0)))
-            return _Probes(x, log_p + log_f, log_w + log_f, log_w_wide + log_f)
+            return _Probes(x, *(column + np.log(size) for column in logs))
 
 
 def _probe(log_density: LogDensity, q: Proposal) -> _Probes:
     """The seed is fixed, because a verdict on a proposal should not depend on luck."""
     draws = q.rvs(size=PROBES, random_state=np.random.default_rng(0))
     centre, dim = np.median(draws, axis=0), draws[0].size
-    found = [_Probes(draws[:0], np.empty(0), np.empty(0), np.empty(0))]
+    found = [(draws[:0], np.empty(0), np.empty(0), np.empty(0))]
     for stretch in STRETCHES:
         x = centre + stretch * (draws - centre)
-        log_wide = q.logpdf(draws) - dim * math.log(stretch)
+        log_crowding = q.logpdf(draws) - dim * np.log(stretch) + np.log(PROBES * len(STRETCHES))
         # So far outside its support, a density may fail or give NaN.
         with suppress(ValueError, ArithmeticError), np.errstate(all="ignore"):
             log_p = _one_each("log_density", log_density, x)
             log_p = np.where(np.isfinite(log_p), log_p, -np.inf)
-            found.append(_Probes(x, log_p, log_p - q.logpdf(x), log_p - log_wide))
+            found.append((x, log_p - q.logpdf(x), log_p, log_p - log_crowding))
     return _Probes(*map(np.concatenate, zip(*found, strict=True)))
 
 
 def _refuse_gaps(probes: _Probes) -> None:
-    if len(gaps := probes.x[probes.dense(NEGLIGIBLE) & (probes.log_w == np.inf)]):
+    if len(gaps := probes.x[probes.log_w == np.inf]):
         raise ValueError(
             f"The proposal never draws x = {_point(gaps[0])}, where the target is not 0. Choose a "
             "proposal that covers the target, or return -inf from log_density outside its support."
@@ -344,6 +322,18 @@ def _refuse_low_envelope(x: np.ndarray, log_w: np.ndarray, m: float) -> None:
             f"The envelope is below the target: p > mq at x = {_point(x[log_w.argmax()])}, "
             f"where p/q = {ratio} but m = {m:g}. Raise m, or choose a q that is higher there."
         )
+
+
+def _log_total(log_w: np.ndarray, normalized: bool) -> float:
+    """The logarithm of what the weights are divided by: n, or their sum."""
+    if (largest := log_w.max()) == -np.inf:
+        raise ValueError(f"log_density is -inf at all {len(log_w):,} draws. Make q cover p.")
+    if normalized and abs(largest) > 700:  # beyond the range of a float
+        raise ValueError(
+            f"The largest weight p/q is exp({largest:,.0f}). Either log_density is not "
+            "normalised (then leave out normalized=True), or the proposal misses the target."
+        )
+    return math.log(len(log_w)) if normalized else logsumexp(log_w)
 
 
 def _checked_budget(q: Proposal, n: int) -> int:

@@ -121,6 +121,8 @@ def repeats(target, proposal, f, normalized, n=1_000):
         (MIXTURE, Q1, identity, True, 0.75),
         (MIXTURE, bell(0, 10), identity, False, 0.75),  # bounded weights with a large k-hat
         (bell(0, 1), bell(0, 1), np.square, False, 1),  # constant weights
+        (bell(0, 1), bell(0, 0.9), np.square, False, 1),  # unbounded, with a finite variance
+        (bell(0, 1), bell(0, 1), np.exp, True, math.exp(0.5)),
         (bell(0, 1), bell(4, 1), lambda z: z > 4, True, RARE["P(Z>4)"]),
     ],
 )
@@ -134,7 +136,6 @@ def test_easy_cases_keep_error_bars_that_cover_the_truth(target, proposal, f, no
     "sd, n, f, exact, fewest",
     [
         (0.9, 10_000, np.square, 1, 100),  # unbounded weights with a finite variance
-        (0.9, 1_000, np.square, 1, 95),
         (0.7, 10_000, np.square, 1, 70),  # an infinite variance, but a k-hat below 0.7
         (1, 1_000, lambda x: np.exp(2 * x), math.exp(2), 70),  # equal weights, and a skewed f
     ],

@@ -64,8 +64,10 @@ def open_cells(
         text = decode(file, encoding)
     if stated := re.match(r'"?sep=(.)"?\n', text):
         sep, skip = sep or stated[1], [1, *skip]
+    if text.endswith("\n\n"):  # blank lines at the end are not gaps
+        text = text.rstrip("\n")
     quoting = csv.QUOTE_MINIMAL if quotes else csv.QUOTE_NONE
-    cells = Cells(text.encode().rstrip(b"\n"), sep or ONE_COLUMN, quoting, frozenset(skip))
+    cells = Cells(text.encode(), sep or ONE_COLUMN, quoting, frozenset(skip))
     if sep:
         return cells
     if re.fullmatch(r"(-?\d+,\d+\s*)++", text):
@@ -166,7 +168,6 @@ def split(
         dtype={name: str for name in names if name not in typed},
         na_values=dict.fromkeys(names, [""]) | dict.fromkeys(typed, GAPS),
         keep_default_na=False,
-        low_memory=False,
     )
     lines = np.arange(1, len(table) + len(skip) + 1)
     table.index = lines[~np.isin(lines, list(skip))][: len(table)]
@@ -207,5 +208,5 @@ def _every_row_is_like(empty_row: bytes, cells: Cells, top: int) -> bool:
     other_bytes = bytes(set(range(256)) - set(b'"\n' + cells.sep.encode()))
     outline = cells.content.translate(None, other_bytes).replace(b'""', b"")
     unquoted = re.sub(rb'"[^"\n]*"', b"", outline)
-    from_top = unquoted.split(b"\n", top - 1)[-1] + b"\n"
+    from_top = unquoted.split(b"\n", top - 1)[-1].removesuffix(b"\n") + b"\n"
     return from_top == (empty_row + b"\n") * from_top.count(b"\n")

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
-from itertools import chain, islice
+from itertools import filterfalse, islice
 from pathlib import Path
 from zipfile import BadZipFile
 
@@ -87,11 +87,8 @@ def _phrases_outside_ascii(raw: bytes) -> bytes:
     """The parts that show the encoding, once each. In a table of numbers they would be lost."""
     if raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         return raw[:2]  # the mark says it all, and UTF-16 cannot be cut at single bytes
-    file = io.BytesIO(raw)
-    pages = iter(lambda: file.read(2**16) + file.readline(), b"")
-    lines = chain.from_iterable(page.splitlines() for page in pages if not page.isascii())
-    telling = islice((line for line in lines if not line.isascii()), 10_000)
-    phrases = re.findall(rb"[A-Za-z \x80-\xff]+", b"\n".join(telling))
+    lines = islice(filterfalse(bytes.isascii, io.BytesIO(raw)), 10_000)
+    phrases = re.findall(rb"[A-Za-z \x80-\xff]+", b"".join(lines))
     sample = b" ".join(phrase for phrase in dict.fromkeys(phrases) if not phrase.isascii())
     # UTF-8 and Korean put two such bytes together. Single ones, as in °C, leave nothing to guess.
     return sample if re.search(rb"[\x80-\xff]{2}", sample) else b""

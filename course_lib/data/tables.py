@@ -1,6 +1,7 @@
 """A file of your own as a table, with its numbers as numbers."""
 
 import re
+import warnings
 from collections.abc import Collection
 from itertools import chain
 from math import inf, isclose, nan
@@ -8,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import infer_dtype
 
 from course_lib.data.cells import Cells, open_cells, split
 from course_lib.data.files import reading
@@ -60,22 +62,23 @@ def _typed(
     decimal = decimal or decimal_mark(chain(*cells.head().values()), cells.sep)
     # With semicolons and no sign of the mark, 1.234 must stay text, for as_numbers to ask about.
     assumed = decimal or ("," if cells.sep == ";" else ".")
-    table = split(cells, header, as_text, decimal=assumed)
+    with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
+        table = split(cells, header, as_text, decimal=assumed)
     if unknown := [name for name in as_text if name not in table]:
         raise ValueError(f"as_text has {unknown[0]!r}, but the columns are {list(table)}.")
 
-    # pandas reads a code such as 02134 as a number. Look for one before splitting the file again.
+    # pandas reads a code such as 02134 as a number, and types each part of a long file by itself.
     whole = [name for name, x in table.select_dtypes("number").items() if x.equals(x.round())]
+    mixed = [name for name, x in table.items() if infer_dtype(x).startswith("mixed")]
     leading_zero = rb'0(?<![^\n" %b]0)\d' % re.escape(cells.sep.encode())
-    if whole and re.search(leading_zero, cells.content):
+    if mixed or (whole and re.search(leading_zero, cells.content)):
         typed = split(cells, header, None)
-        for name in whole:
-            if typed[name].str.match(r"0\d+$").any():
-                table[name] = typed[name].mask(table[name].isna())
+        codes = [name for name in whole if typed[name].str.match(r"0\d+$").any()]
+        table[mixed + codes] = typed[mixed + codes]
 
     words, marks_used = [], set()
     for name, column in table.items():
-        if name in as_text or pd.api.types.infer_dtype(column) != "string":
+        if name in as_text or infer_dtype(column) != "string":
             continue
         numbers = as_numbers(column, decimal)
         if numbers is None:
@@ -84,9 +87,9 @@ def _typed(
             marks_used |= MARKS.intersection(column[numbers.isna()])
             table[name] = numbers
     for name in words:
-        codes, distinct = table[name].factorize(use_na_sentinel=False)
+        places, distinct = table[name].factorize(use_na_sentinel=False)
         distinct = distinct.str.strip()
-        table[name] = distinct.where(~distinct.isin(GAPS | marks_used), nan).take(codes)
+        table[name] = distinct.where(~distinct.isin(GAPS | marks_used), nan).take(places)
     return table
 
 

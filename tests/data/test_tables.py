@@ -261,6 +261,14 @@ def test_marks_among_numbers_are_gaps(read, mark):
     assert_frame_equal(read(x.to_csv(na_rep=mark)), x.to_frame())
 
 
+def test_a_long_file_is_typed_as_a_whole(read):
+    n = 300_000  # pandas reads this many rows in several parts
+    table = read("x,code,note\n" + "1.5,7,\n" * n + "..,5+,late\n")
+    assert table["x"].sum() == 1.5 * n and np.isnan(table["x"][n])
+    assert table["code"].value_counts().to_dict() == {"7": n, "5+": 1}
+    assert table["note"].dropna().to_dict() == {n: "late"}
+
+
 @pytest.mark.parametrize(
     "text",
     [

@@ -35,7 +35,6 @@ from course_lib.samplers._common import Result, Seed, blocks, compiled, tidy, wi
 
 Point = float | np.ndarray
 LogDensity = Callable[[Any], float]
-Record = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]
 
 CURE = "Outside the support, a log density should return -inf."
 
@@ -63,23 +62,24 @@ class RandomWalk(NamedTuple):
         return 0.0  # q is the same in both directions, so it cancels from r
 
 
-def walk(log_p: LogDensity, q: Proposal | RandomWalk, z: Point, n: int, rng: Generator) -> Record:
-    """Take n steps from z. Return the draws, and each step's proposal, log r and log u."""
-    draws, proposals = np.empty((2, n, *np.shape(z)))
-    log_ratios, log_uniforms = np.empty((2, n))
+def walk(
+    log_p: LogDensity, q: Proposal | RandomWalk, z: Point, log_u: np.ndarray, rng: Generator
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """From z, take a step for each uniform number u. Return the draws, proposals and log r."""
+    draws, proposals = np.empty((2, len(log_u), *np.shape(z)))
+    log_ratios = np.empty(len(log_u))
     log_p_z = log_p(z)
-    for t in range(n):
+    for t in range(len(log_u)):
         z_star = q.draw(z, rng)
         log_p_star = log_p(z_star)
         log_r = log_p_star - log_p_z  # r = p(z*) q(z | z*) / (p(z) q(z* | z))
         if log_r > -math.inf:  # where p is 0, q need not be defined
             log_r += q.log_density(z, z_star) - q.log_density(z_star, z)
-        log_u = math.log(rng.random())
-        if log_u < log_r:  # true with probability min(1, r)
+        if log_u[t] < log_r:  # true with probability min(1, r)
             z, log_p_z = z_star, log_p_star
         draws[t] = z  # after a rejection, the old z is recorded again
-        proposals[t], log_ratios[t], log_uniforms[t] = z_star, log_r, log_u
-    return draws, proposals, log_ratios, log_uniforms
+        proposals[t], log_ratios[t] = z_star, log_r
+    return draws, proposals, log_ratios
 
 
 # Numba can call the methods of a RandomWalk only once it has been told about them.
@@ -99,7 +99,7 @@ def _compiled_walk(q: Any) -> Callable:
     point = q[0]  # σ has the type of a point
     log_p = numba.types.FunctionType(numba.float64(point))
     loop = compiled(walk)
-    loop.compile((log_p, q, point, numba.int64, numba.types.npy_rng))
+    loop.compile((log_p, q, point, numba.float64[::1], numba.types.npy_rng))
     loop.disable_compile()
     return loop
 
@@ -139,12 +139,13 @@ def sample(
     draws, proposals = np.empty((2, *size, *points.shape[1:]))
     log_r, log_u = np.empty((2, *size))
     for c, seed in enumerate(np.random.default_rng(rng).integers(2**63, size=len(points))):
+        # With a stream for each purpose, a longer run extends the same chain.
+        for_q, for_u = np.random.default_rng(seed).spawn(2)
+        log_u[c] = -for_u.standard_exponential(burn_in + n)  # the log of a uniform number
         z = points[c]
-        stream = np.random.default_rng(seed)  # its own, so that a longer run extends each chain
         for b in blocks(burn_in + n, "steps", size=2_048 if loop is walk else 16_384):
             with np.errstate(all="ignore"):  # log(0) is a fine answer, and NaN is refused below
-                record = loop(log_p, q, z, b.stop - b.start, stream)
-            draws[c, b], proposals[c, b], log_r[c, b], log_u[c, b] = record
+                draws[c, b], proposals[c, b], log_r[c, b] = loop(log_p, q, z, log_u[c, b], for_q)
             _refuse_undefined(proposals[c, b], log_r[c, b])
             z = draws[c, b.stop - 1]
     no_log = _looks_like_a_density(log_p, draws[0])

@@ -68,14 +68,27 @@ def open_cells(
         text = text.rstrip("\n")
     quoting = csv.QUOTE_MINIMAL if quotes else csv.QUOTE_NONE
     cells = Cells(text.encode(), sep or ONE_COLUMN, quoting, frozenset(skip))
-    if sep:
-        return cells
-    if re.fullmatch(r"(-?\d+,\d+\s*)++", text):
+    return _with_plain_names(cells if sep else _with_separator(cells))
+
+
+def _with_separator(cells: Cells) -> Cells:
+    if re.fullmatch(rb"(-?\d+,\d+\s*)++", cells.content):
         raise ValueError(
             "this could be two columns of whole numbers, or one with decimal commas. "
             "Pass sep=',' for two columns, or sep=';' for one."
         )
     return max((replace(cells, sep=sep) for sep in ONE_COLUMN + "\t;,| "), key=_rows_cut_alike)
+
+
+def _with_plain_names(cells: Cells) -> Cells:
+    """NumPy puts "# " before the names, and R's write.table has no cell above its row labels."""
+    content, (top, *below) = cells.content, cells.head().values() or [[]]
+    if cells.sep == " ":
+        content = content.removeprefix(b"# ")
+    one_short = len(top) > 1 and {len(row) for row in below} == {len(top) + 1}
+    if one_short and cells.sep in " \t" and content.startswith(b'"') and below[0][-1]:
+        content = b'""' + cells.sep.encode() + content
+    return replace(cells, content=content)
 
 
 def _rows_cut_alike(cells: Cells) -> int:
@@ -88,7 +101,7 @@ def _rows_cut_alike(cells: Cells) -> int:
     top = rows[widths.index(width)]
     numbers = sum(map(is_number, rows[-1]))
     if cells.sep == " ":  # spaces part only numbers, as numpy.savetxt writes them
-        return len(set(widths)) == 1 and numbers > 1
+        return len(set(widths[1:] or widths)) == 1 and numbers > 1
     # One name above "1,5" or above "Well, yes" heads a single column.
     sentence = not numbers and f"\n{top[0]}{cells.sep} ".encode() in cells.content
     if widths[0] == 1 and (sentence or is_number(cells.sep.join(top))):
@@ -123,7 +136,8 @@ def _holds_names(head: Rows, line: int) -> bool:
     numeric = [(name, cells) for name, cells in filled if mostly_numbers(cells)]
     names = [name for name, _ in numeric]
     if not names:
-        return not (pairs and all(name in cells for name, cells in pairs))
+        recur = all(name in cells for name, cells in filled)
+        return not (below and recur)
     if not all(map(is_number, names)):
         return True
 
@@ -196,7 +210,7 @@ def _blank_lines(cells: Cells, top: int, first: list[str]) -> list[int]:
             elif len(row) != len(first) and (len(row) < fewest or any(row[len(first) :])):
                 raise ValueError(
                     f"line {line} has {len(row)} cells, but line {top} has {len(first)}. "
-                    f"Correct it, check sep=, or pass skip=[{line}]."
+                    f"Correct it, check sep=, or pass skip=[{line}], or skip=[{top}] for a title."
                 )
     except csv.Error:
         raise ValueError(STRAY_QUOTE.format(line + 1)) from None

@@ -8,7 +8,7 @@ import pandas as pd
 GAPS = {"", "NA", "N/A", "n/a", "n.a.", "N.A.", "NaN", "nan", "NULL", "null", "<NA>"}
 GAPS |= {"#N/A", "#DIV/0!", "#VALUE!", "#NUM!", "#REF!"}
 MARKS = {"-", "–", "—", "?", ".", "..", "...", "…", "na", "None"}  # gaps only among numbers
-UNITS = "%$€£¥₩"
+UNITS = "%$€£¥₩원"
 GROUPING = {".": ", '’\xa0\u202f", ",": ". '’\xa0\u202f"}  # what parts thousands, by decimal mark
 NUMBER = {
     mark: re.compile(

@@ -15,6 +15,10 @@ from course_lib.data.tables import refuse_total_or_note
 from course_lib.data.words import nfc
 
 PROSE = (".txt", ".text", ".md")
+SPREADSHEET = re.compile(r"(?i)text\n|.*\t.*\n.*\t|\w+(,\w+)+\n")  # how one begins
+NAMING = "text|review|comment|content|answer|response|feedback|리뷰|내용|댓글|응답|의견|후기"
+# One word that does not end like a sentence, a survey's question, or a phrase for "text".
+NAME = re.compile(rf"(?i)\S+(?<![요다.!~])|.*\?|(\w+ )?({NAMING})s?( \w+)?")
 
 
 def read_texts(
@@ -45,7 +49,7 @@ def read_texts(
         may_be_prose = file.suffix.lower() in (*PROSE, "") and header is None and sep is None
         if unit or may_be_prose:
             text = decode(file, encoding).strip()
-            if unit or not re.match(r"(?i)text\n|.*\t.*\n.*\t", text):  # else a saved spreadsheet
+            if unit or not SPREADSHEET.match(text):
                 return pd.DataFrame({"text": _passages(text, unit)})
         cells = open_cells(file, encoding, sep, sheet, skip, quotes)
         table = split(cells, header, as_text=None)
@@ -66,10 +70,9 @@ def _text_column(table: pd.DataFrame, column: str | int | None, guessed_names: b
     found = [name for name in table if str(name).lower() == wanted]
     if not found and column is None:
         found = [name for name in table if not all(map(is_number, table[name].dropna()))]
-        # A phrase about as long as the texts may be the first of them, and not a name.
-        if len(found) == 1 and guessed_names and " " in (name := str(found[0])):
-            is_short = name.count(" ") < 3 and 1.5 * len(name) < table[name].str.len().mean()
-            found = found if is_short else []
+        # In a single column, the first cell may be the first text, and not a name.
+        if guessed_names and table.shape[1] == 1:
+            found = [name for name in found if NAME.fullmatch(str(name))]
     if len(found) != 1:
         names = ", ".join(repr(name)[:60] for name in table)
         raise ValueError(

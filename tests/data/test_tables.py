@@ -177,6 +177,7 @@ def test_a_named_encoding(read):
         ("x\ty\n3.600\t79\n1.800\t54\n", {"x": [3.6, 1.8], "y": [79, 54]}),
         ('x,y\n"12,345",3\n', {"x": [12345], "y": [3]}),
         ('x,y\n30%,"$1,000"\n2.5%,$7\n', {"x": [30, 2.5], "y": [1000, 7]}),
+        ('x,y\n"1,000원",1\n250원,2\n', {"x": [1000, 250], "y": [1, 2]}),
         ("n\n1\n2\n3\n4\n5+\n", {"n": ["1", "2", "3", "4", "5+"]}),
         ("zip,x\n02134,1\n00501,2\n", {"zip": ["02134", "00501"], "x": [1, 2]}),
         ("x,zip\n0,90210\n7,02134\n", {"x": [0, 7], "zip": ["90210", "02134"]}),
@@ -255,6 +256,10 @@ def test_a_first_row_with_a_gap_is_not_a_title(read, header):
     assert read("a,\nb,2\nc,3\n", header=header)[0].tolist() == ["a", "b", "c"]
 
 
+def test_a_first_row_of_gaps_is_not_the_names(read):
+    assert read("NA,NA\n1.5,2\n").fillna(0).to_dict("list") == {0: [0, 1.5], 1: [0, 2]}
+
+
 @pytest.mark.parametrize("mark", ["..", "n.a.", "-", "?", "NA"])
 def test_marks_among_numbers_are_gaps(read, mark):
     x = pd.Series(np.arange(30.0) + 0.5, name="x").mask(lambda x: x.index % 10 == 3)
@@ -302,6 +307,58 @@ def test_subtotals_are_refused_together(read, label, grand):
     with pytest.raises(ValueError, match=re.escape(f"skip={lines}")):
         read(text)
     assert read(text, skip=lines)["n"].tolist() == [12, 30, 7, 9]
+
+
+@pytest.mark.parametrize(
+    "rows, lines",
+    [
+        ("A,120 B,340 C,515 D,227 Total,1202 Average,300.5", [6, 7]),
+        ("A,120 B,340 C,515 D,227 평균,300.5", [6]),
+        ("A,33.3 B,33.3 C,16.7 D,16.6 Total,100", [6]),
+        ("합계,1203 서울,120 부산,340 대구,515 세종,227", [2]),
+        ("합계,1500 서울,120 부산,340 대구,515 세종,-", [2]),
+        ("전국,5100 서울,941 부산,330 전국,5090 서울,938 부산,329", [2, 5]),
+    ],
+)
+def test_a_named_summary_need_not_add_up(read, rows, lines):
+    text = "\n".join(["name,n", *rows.split()])
+    with pytest.raises(ValueError, match=re.escape(f"skip={lines}")):
+        read(text)
+    assert len(read(text, skip=lines)) == len(rows.split()) - len(lines)
+
+
+def test_a_long_table_with_many_totals_gets_a_short_error(read):
+    with pytest.raises(ValueError, match="There are 99 such lines.*check_ends=False"):
+        read("sex,n\n" + "Total,7\nM,3\nF,4\n" * 99)
+
+
+def test_all_the_notes_under_a_table_are_named_at_once(read):
+    text = "시도,n\n서울,4\n부산,3\n세종,\n자료: 통계청,\n외국인 제외,\n"
+    with pytest.raises(ValueError, match=r"skip=\[5, 6\]"):
+        read(text)
+    assert read(text, skip=[5, 6])["시도"].tolist() == ["서울", "부산", "세종"]
+
+
+@pytest.mark.parametrize("sep", " \t")
+def test_a_table_from_r_has_no_cell_above_its_row_labels(read, sep):
+    table = read('"x" "y"\n"a" 1.5 2\n"b" 2.5 4\n'.replace(" ", sep))
+    assert table.to_dict() == {"x": {"a": 1.5, "b": 2.5}, "y": {"a": 2, "b": 4}}
+
+
+def test_a_table_from_numpy_keeps_its_names(tmp_path):
+    np.savetxt(tmp_path / "a.txt", [[1.5, 2], [2.5, 4]], header="x y")
+    assert data.read_table(tmp_path / "a.txt").to_dict("list") == {"x": [1.5, 2.5], "y": [2, 4]}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "answer,age\n" + "전체,31\n일부,33\n전체,28\n없음,30\n" * 20,
+        "word,n\ntotal,90\n" + "".join(f"w{n},{n}\n" for n in range(50, 9, -1)),
+    ],
+)
+def test_a_word_for_total_can_be_data(read, text):
+    assert len(read(text)) == text.count("\n") - 1
 
 
 @pytest.mark.parametrize(

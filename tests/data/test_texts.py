@@ -71,6 +71,8 @@ def test_a_folder_without_texts(tmp_path):
             "리뷰 내용\n배송이 빨라서 좋아요\n너무 비싸요\n",
             ["배송이 빨라서 좋아요", "너무 비싸요"],
         ),
+        ("table.txt", "id,review,score\n1,too loud,2\n2,good,5\n", ["too loud", "good"]),
+        ("form.csv", "id,Tell us more\n1,loud\n2,good\n", ["loud", "good"]),
         ("note.csv", "id,text\n1,fine\n2,Note: late\n", ["fine", "Note: late"]),
         ("unnamed.csv", NUMBERED.to_csv(index=False, header=False), TEXTS),
         ("title.csv", 'Survey\n"who","Text"\n"me","a b"\n"you","c"\n', ["a b", "c"]),
@@ -103,6 +105,23 @@ def test_a_first_document_is_not_lost_as_a_column_name(read):
         "cat dog",
         "dog fish",
     ]
+
+
+REVIEWS = ["배송이 빨라요", "좋아요", "It broke on the second day, and nobody answered my letters"]
+
+
+@pytest.mark.parametrize("name", ["리뷰 내용", "본문", "body", "Customer feedback", "Why is that?"])
+@pytest.mark.parametrize("texts", [REVIEWS[:2], REVIEWS])
+def test_the_name_of_a_single_column(read, name, texts):
+    assert list(read("a.csv", "\n".join([name, *texts]))["text"]) == texts
+
+
+@pytest.mark.parametrize("first", ["별로예요", "Love it!", "Great phone", "Perfect."])
+def test_a_short_first_text_is_not_taken_for_a_name(read, first):
+    text = "\n".join([first, *REVIEWS])
+    with pytest.raises(ValueError, match="header=False"):
+        read("a.csv", text)
+    assert list(read("a.csv", text, header=False)["text"]) == [first, *REVIEWS]
 
 
 def test_choosing_a_column(read):

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 MAX_NUMBERS = 500_000_000  # 4 GB of float64
 
@@ -70,6 +71,23 @@ def log_function(log_density: Any) -> None:
     """Refuse a distribution, or its density, in place of its log density."""
     if not callable(log_density) or getattr(log_density, "__name__", "") == "pdf":
         raise ValueError("log_density must be a function for the logarithm, such as dist.logpdf.")
+
+
+def missing_logarithm(values: ArrayLike) -> str:
+    """A note if these values of a log density look like those of a density, or else "".
+
+    A density's values pile up just above 0 in its tails. To a logarithm 0 is nothing special.
+    """
+    values = np.unique(values)
+    values = values[np.isfinite(values)]
+    positive = values[values > 0]
+    if len(values) < 2 or not 0 < values[-1] <= 1:
+        return ""
+    piled_up = np.sum(positive < 0.01 * values[-1]) > max(5, 0.1 * len(positive))
+    never_negative_yet_small = values[0] >= 0 and values[-1] < 0.3
+    if piled_up or never_negative_yet_small:
+        return "This looks like a density, not its logarithm."
+    return ""
 
 
 def fits_in_memory(what: str, numbers: int, cure: str) -> None:

@@ -20,7 +20,13 @@ from numpy.random import Generator
 from scipy.linalg import norm
 from scipy.special import logsumexp
 
-from course_lib.samplers._checks import count, fits_in_memory, log_function, positive
+from course_lib.samplers._checks import (
+    count,
+    fits_in_memory,
+    log_function,
+    missing_logarithm,
+    positive,
+)
 from course_lib.samplers._common import Result, Seed, Weighted
 
 LogDensity = Callable[[np.ndarray], Any]
@@ -33,7 +39,7 @@ NEGLIGIBLE = 1e-6  # a density, relative to the peak, that no run would notice
 BULK = 0.1  # one that every run should reach
 FEWEST_EFFECTIVE = 15
 LARGEST_K = 0.7
-LARGEST_BIAS = 0.9  # standard errors
+LARGEST_BIAS = 1.1  # standard errors
 MISSED = "The draws missed a part of the target."
 
 # The algorithm
@@ -80,15 +86,16 @@ def rejection(
     """Propose n times under the envelope m·q. Refuse one that dips below p, unless told not to."""
     log_p, n = _checked_density(log_density), _checked_budget(proposal, n)
     m, rng = float(positive("m", m)), np.random.default_rng(rng)
+    probes = _probe(log_density, proposal)
     if check:
-        probes = _probe(log_density, proposal).dense(NEGLIGIBLE)
-        _refuse_gaps(probes)
-        _refuse_low_envelope(probes.x, probes.log_w, m)
+        matter = probes.dense(NEGLIGIBLE)
+        _refuse_gaps(matter)
+        _refuse_low_envelope(matter.x, matter.log_w, m)
     # SciPy drops an axis from a single draw, so at least two are made.
     x, u, log_w, accepted = accept_reject(log_p, proposal, m, max(n, 2), rng)
     if check:
         _refuse_low_envelope(x, log_w, m)
-    return Rejection(x[:n], u[:n], accepted[:n])
+    return Rejection(x[:n], u[:n], accepted[:n], probes.after_rejection(m))
 
 
 def importance(
@@ -138,6 +145,7 @@ class Rejection(Result):
     proposals: np.ndarray
     u: np.ndarray
     accepted: np.ndarray
+    _probes: _Probes
 
     @cached_property
     def draws(self) -> np.ndarray:
@@ -154,10 +162,8 @@ class Rejection(Result):
         if not len(self.draws):
             cure = "Raise n, lower m, or choose a proposal closer to the target."
             raise ValueError(f"None of the {len(self.u):,} proposals was accepted. {cure}")
-        values = _values(f, self.draws)
-        mean, kept = values.mean(), len(values)
-        note = _doubt(np.ones(kept), varies=values != np.median(values))
-        return _estimate(mean, norm(values - mean) / kept, note)
+        log_w = np.where(self.accepted, 0, -np.inf)
+        return Importance(self.proposals, log_w, False, self._probes).expectation(f)
 
     def headline(self) -> str:
         return f"Rejection sampling from {len(self.u):,} proposals."
@@ -201,8 +207,8 @@ class Importance(Weighted, Result):
         else:
             note = _doubt(W, varies=values != np.median(values[W > 0]))
             note = note or for_p.missed_bulk(W, log_total)
-        note = note or for_f.missed_tail(terms, log_total)
-        return _estimate(mean, norm(terms - terms.mean()), note)
+        note = missing_logarithm(for_p.log_p) or note or for_f.missed_tail(terms, log_total)
+        return Estimate(float(mean), math.nan if note else norm(terms - terms.mean()), note)
 
     def headline(self) -> str:
         return f"Importance sampling from {len(self.draws):,} draws."
@@ -210,10 +216,6 @@ class Importance(Weighted, Result):
     def summary(self) -> pd.DataFrame:
         row = {"ess": self.ess, "largest_weight": self.weights.max(), "pareto_k": self.pareto_k}
         return pd.DataFrame([row])
-
-
-def _estimate(value: float, error: float, note: str) -> Estimate:
-    return Estimate(float(value), math.nan if note else float(error), note)
 
 
 # Checks
@@ -270,6 +272,11 @@ class _Probes(NamedTuple):
         high = self.log_p > self.log_p.max(initial=-np.inf) + math.log(fraction)
         return _Probes(*(column[high] for column in self))
 
+    def after_rejection(self, m: float) -> _Probes:
+        """An accepted draw has weight 1, and a probe's mass is cut to what would be accepted."""
+        log_mass = self.log_mass - np.fmax(self.log_w, math.log(m))
+        return self._replace(log_w=np.zeros(len(self.x)), log_mass=log_mass)
+
     def missed_bulk(self, terms: np.ndarray, log_total: float) -> str:
         """A note if, where the target is high, a probe weighs twice as much as any draw."""
         heavier = self.dense(BULK).log_w - log_total > math.log(2 * np.abs(terms).max())
@@ -298,11 +305,12 @@ def _probe(log_density: LogDensity, q: Proposal) -> _Probes:
     found = [(draws[:0], np.empty(0), np.empty(0), np.empty(0))]
     for stretch in STRETCHES:
         x = centre + stretch * (draws - centre)
-        log_crowding = q.logpdf(draws) - dim * np.log(stretch) + np.log(PROBES * len(STRETCHES))
         # So far outside its support, a density may fail or give NaN.
         with suppress(ValueError, ArithmeticError), np.errstate(all="ignore"):
             log_p = _one_each("log_density", log_density, x)
             log_p = np.where(np.isfinite(log_p), log_p, -np.inf)
+            stretched = [q.logpdf(centre + (x - centre) / s) - dim * np.log(s) for s in STRETCHES]
+            log_crowding = np.log(PROBES) + np.logaddexp.reduce(stretched)  # probes per volume
             found.append((x, log_p - q.logpdf(x), log_p, log_p - log_crowding))
     return _Probes(*map(np.concatenate, zip(*found, strict=True)))
 
@@ -372,17 +380,16 @@ def _values(f: Function, x: np.ndarray) -> np.ndarray:
 
 def _one_each(name: str, function: Function, x: np.ndarray) -> np.ndarray:
     """function(x) as floats, one per draw. The function cannot change x."""
-    cure = f"{name} must take an array of draws, of shape {x.shape}, and return a number for each"
+    wanted = f"{name} must take an array of draws, of shape {x.shape}, and return a number for each"
+    signature = ', signature="(d)->()"' if x.ndim > 1 else ""
+    cure = f"If it takes one draw, pass np.vectorize({name}{signature})."
     try:
         with np.errstate(all="ignore"):  # log(0) is a fine answer, and callers look for NaN
             values = np.asarray(function(x.copy()), dtype=float)
-    except (TypeError, ValueError) as error:
-        raise ValueError(
-            f"{cure}, but it failed: {error}. Write it with NumPy (np.exp for math.exp, np.where "
-            "for if), or wrap it in np.vectorize."
-        ) from error
+    except (TypeError, ValueError, IndexError) as error:
+        raise ValueError(f"{wanted}, but it failed: {error}. {cure}") from error
     if values.shape[:1] not in [(len(x),), ()] or values.size != len(x):
-        raise ValueError(f"{cure}, but it returned shape {values.shape}.")
+        raise ValueError(f"{wanted}, but it returned shape {values.shape}. {cure}")
     return values.reshape(len(x))
 
 

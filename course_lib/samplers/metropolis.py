@@ -26,6 +26,7 @@ from course_lib.samplers._checks import (
     count,
     fits_in_memory,
     log_function,
+    missing_logarithm,
     positions,
     positive,
     probabilities,
@@ -148,9 +149,10 @@ def sample(
                 draws[c, b], proposals[c, b], log_r[c, b] = loop(log_p, q, z, log_u[c, b], for_q)
             _refuse_undefined(proposals[c, b], log_r[c, b])
             z = draws[c, b.stop - 1]
-    no_log = _looks_like_a_density(log_p, draws[0])
+    with np.errstate(all="ignore"):
+        note = missing_logarithm([log_p(z) for z in [points[0], *draws[0, :3000:10]]])
     kept = np.s_[:, burn_in:]
-    return Chains(draws[kept], proposals[kept], log_r[kept], log_u[kept], burn_in, names, no_log)
+    return Chains(draws[kept], proposals[kept], log_r[kept], log_u[kept], burn_in, names, note)
 
 
 def kernel(target: ArrayLike, proposal: ArrayLike) -> np.ndarray:
@@ -201,7 +203,7 @@ class Chains(Result):
     log_u: np.ndarray
     burn_in: int
     names: pd.Index | None  # of the coordinates, when a point is a vector
-    log_seems_missing: bool
+    note: str  # a doubt about the log density itself, or ""
 
     @property
     def accepted(self) -> np.ndarray:
@@ -216,8 +218,7 @@ class Chains(Result):
         """A row per coordinate: `diagnostics.summary`, and the acceptance rate."""
         table = diagnostics.summary(self.draws)
         table.insert(table.columns.get_loc("rhat") + 1, "acceptance", self.accepted.mean())
-        if self.log_seems_missing:
-            table = withhold(table, ["This looks like a density, not its logarithm."] * len(table))
+        table = withhold(table, [self.note] * len(table))
         return table if self.names is None else table.set_axis(self.names)
 
     def table(self) -> pd.DataFrame:
@@ -324,15 +325,3 @@ def _refuse_undefined(proposals: np.ndarray, log_r: np.ndarray) -> None:
     if not defined.all():
         t = defined.argmin()
         raise ValueError(f"The log density gave {log_r[t]} at x = {proposals[t]}. {CURE}")
-
-
-def _looks_like_a_density(log_p: LogDensity, chain: np.ndarray) -> bool:
-    """Whether the values stay below 1 and pile up just above 0, as a density's do in its tails.
-
-    To a log density 0 is nothing special, so only about 1% of its positive values lie that low.
-    """
-    with np.errstate(all="ignore"):
-        values = np.unique([log_p(z) for z in chain[:3000:10]])
-    highest = values[-1]
-    near_zero = np.sum((values > 0) & (values < 0.01 * highest))
-    return bool(highest <= 1 and near_zero > max(5, 0.1 * np.sum(values > 0)))

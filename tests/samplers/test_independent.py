@@ -1,6 +1,7 @@
 """Rejection and importance sampling against exact answers."""
 
 import math
+import re
 
 import numpy as np
 import pytest
@@ -146,6 +147,42 @@ def test_borderline_cases_lose_the_error_bars_that_would_not_cover(sd, n, f, exa
     assert np.mean([abs(e.value - exact) < 2 * e.std_error for e in shown]) >= 0.9
 
 
+@pytest.mark.parametrize("sampler", SAMPLERS)
+@pytest.mark.parametrize("tail, fewest", [(1.5, 40), (4, 100)])
+def test_a_heavy_tail_of_f_itself_loses_the_error_bars_that_would_not_cover(sampler, tail, fewest):
+    p = stats.pareto(tail)  # below 2, its variance is infinite
+    estimates = [sampler(p.logpdf, p, 5_000, rng=seed).expectation(identity) for seed in range(100)]
+    covered = [abs(e.value - p.mean()) < 2 * e.std_error for e in estimates if not e.note]
+    assert len(covered) >= fewest and np.mean(covered) >= 0.9
+
+
+@pytest.mark.parametrize("sampler", SAMPLERS)
+@pytest.mark.parametrize("heads, tails", [(7, 3), (3, 2), (1, 1)])
+def test_a_missing_logarithm_is_noticed(sampler, heads, tails):
+    def p(z):
+        return np.where((z > 0) & (z < 1), z**heads * (1 - z) ** tails, -np.inf)
+
+    def log_p(z):
+        return np.log(np.maximum(p(z), 0))
+
+    wrong, right = (sampler(f, stats.uniform(), 200_000, rng=0) for f in (p, log_p))
+    assert "not its logarithm" in wrong.expectation(identity).note
+    assert agrees(right.expectation(identity), (heads + 1) / (heads + tails + 2))
+
+
+def test_the_advice_for_a_density_of_one_vector_works():
+    def log_p(b):
+        return -(b[0] ** 2 + (b[1] - 1) ** 2) / 2
+
+    q = stats.multivariate_normal([0, 0], 4)
+    with pytest.raises(
+        ValueError, match=re.escape('np.vectorize(log_density, signature="(d)->()")')
+    ):
+        independent.importance(log_p, q, 100, rng=0)
+    run = independent.importance(np.vectorize(log_p, signature="(d)->()"), q, 2_000, rng=0)
+    assert agrees(run.expectation(lambda b: b[:, 1]), 1)
+
+
 def test_f_need_only_be_defined_at_the_draws():
     run = independent.importance(NORMAL.logpdf, NORMAL, 1_000, rng=0)
     prices = np.arange(5.0)
@@ -205,7 +242,15 @@ def test_one_dominant_draw_gives_no_error_bar():
 
 
 @pytest.mark.parametrize(
-    "constant, proposal, edge", [(2.5, bell(0, 2), 1), (0.5, bell(0, 2), 1), (2.5, bell(4, 1), 4)]
+    "constant, proposal, edge",
+    [
+        (2.5, bell(0, 2), 1),
+        (0.5, bell(0, 2), 1),
+        (2.5, bell(4, 1), 4),
+        (2.5, stats.norm(4), 4),
+        (2.5, stats.norm(3), 3),
+        (2.5, stats.expon(4), 4),
+    ],
 )
 def test_a_target_that_is_wrongly_called_normalised(constant, proposal, edge):
     def log_p(x):

@@ -250,6 +250,9 @@ def on_unit(f):
     [
         (lambda z: z**7 * (1 - z) ** 3, True),
         (on_unit(lambda z: z**7 * (1 - z) ** 3), True),
+        (on_unit(lambda z: z**3 * (1 - z) ** 2), True),
+        (on_unit(lambda z: z * (1 - z)), True),
+        (lambda z: z**7 * (1 - z) ** 3 if 0 < z < 1 else 0, True),
         (lambda z: math.exp(-z * z / 2), True),
         (numba.njit(lambda z: 1 / (1 + z * z)), True),
         (on_unit(lambda z: math.log(1320 * z**7 * (1 - z) ** 3)), False),

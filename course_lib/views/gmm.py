@@ -225,7 +225,7 @@ def clusters(runs: Mapping[int, gmm.Draws], sure: float = 0.8) -> Callable:
     def draw(k: int) -> None:
         run = runs[k].relabelled
         components = np.arange(run.points.k)
-        r = responsibilities[k].to_numpy()[points.complete.to_numpy()]
+        r = responsibilities[k].dropna().to_numpy()
         label, confidence = r.argmax(axis=1)[rows], r.max(axis=1)
         xy = (np.c_[table, confidence] if flat else table.to_numpy())[rows]
         for c in components:

@@ -19,7 +19,7 @@ from scipy.special import gammaln, multigammaln
 from course_lib.samplers._checks import count, fits_in_memory, positions, positive
 from course_lib.samplers._common import Exact, Seed, each
 from course_lib.samplers.gmm import steps
-from course_lib.samplers.gmm.results import SMALLEST_SD, Draws, Fit, Points, as_table, complete_rows
+from course_lib.samplers.gmm.results import SMALLEST_SD, Draws, Fit, Points, as_table
 from course_lib.samplers.gmm.steps import Mixture, Prior
 
 __all__ = ["Draws", "Exact", "Fit", "Mixture", "Prior", "default_prior", "em", "exact", "gibbs"]
@@ -101,7 +101,9 @@ def gibbs(
             t = chain * sweeps + max(0, done - burn_in)  # the first draw overwrites the burn-in
             state, log_likelihood[t] = next(run)
             weights[t], means[t], covariances[t] = state.weights, state.means, state.covariances
-    draws = Draws(weights, means, covariances, log_likelihood, chains, prior, points)
+    draws = Draws(
+        weights, means, covariances, points, log_likelihood, chains, prior, columns=points.columns
+    )
     return draws if chains == 1 else draws.relabelled
 
 
@@ -130,7 +132,7 @@ def exact(x: Any, k: int, prior: Prior | None = None) -> Exact:
     for component, alpha in enumerate(np.broadcast_to(prior.alpha, k)):
         subset = (z == component) @ bits
         log_joint += gammaln(alpha + size[subset]) - gammaln(alpha) + log_subset[subset]
-    return Exact(z, log_joint, points.describe(), points.index)
+    return Exact(z, log_joint, points.describe(), points.table.dropna().index)
 
 
 def default_prior(x: Any, k: int) -> Prior:
@@ -149,14 +151,15 @@ def _pilot_prior(points: Points) -> Prior:
     n, d = points.x.shape
     rng = np.random.default_rng(0)  # every run gets the same target
     rows = rng.choice(n, min(n, max(PILOT_ROWS, 10 * points.k * d)), replace=False)
-    pilot = replace(points, x=np.asfortranarray(points.x[rows]), complete=pd.Series(True, rows))
+    pilot = replace(points, x=np.asfortranarray(points.x[rows]))  # EM does not use `table`
     prior = _upright(points)
     starts = [_random_start(pilot, prior, rng) for _ in range(STARTS)]
     unit, eye = np.outer(points.spread, points.spread), np.eye(d)
     for _ in range(2):  # the first round's fit is still bent towards upright clusters
         fits = [_climb(pilot, start, prior, range(PILOT_ITERATIONS + 1), 0) for start in starts]
         best = max(fits, key=lambda fit: fit.log_likelihood)
-        size, _, S = steps.statistics(pilot.x, best.responsibilities.to_numpy(), pilot.rounding)
+        r, _ = steps.responsibilities(pilot.x, best, pilot.rounding)
+        size, _, S = steps.statistics(pilot.x, r, pilot.rounding)
         # One upright point keeps a flat cluster invertible; the factor does so beside an outlier.
         covariances = (S / unit + eye) * (1 + 1e-9 * eye) / (size + 1)[:, None, None]
         # One wide component cannot inflate the harmonic mean.
@@ -237,7 +240,8 @@ def _climb(
 
 def _read_points(x: Any, k: int) -> Points:
     k, table = count("k", k), as_table(x)
-    x, complete = complete_rows(table)
+    values = table.to_numpy()
+    x = np.asfortranarray(values[~np.isnan(values).any(axis=1)])  # fastest for the steps
     n, d = x.shape
     if n < max(k, 2):
         raise ValueError(
@@ -249,7 +253,7 @@ def _read_points(x: Any, k: int) -> Points:
     if rounding.any() and len(pd.DataFrame(x).drop_duplicates()) <= k:
         rounding[:] = 0  # each different point is a cluster of its own
     spread = np.array([_spread(column, k) for column in x.T])
-    return Points(x, k, table.columns, complete, spread, rounding)
+    return Points(table, x, k, table.columns, spread, rounding)
 
 
 def _rounding(name: Any, column: np.ndarray) -> float:

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from pandas.api.types import is_complex_dtype, is_list_like, is_numeric_dtype
 from scipy.optimize import linear_sum_assignment
 from scipy.special import logsumexp, softmax
@@ -26,93 +27,103 @@ SMALLEST_SD = 1e-5  # of a component without a prior, in units of each column's 
 
 @dataclass(frozen=True, eq=False)
 class Points:
-    """The complete rows of a table, ready to be fitted with k components."""
+    """A table, ready to be fitted with k components."""
 
-    x: np.ndarray  # (n, d)
+    table: pd.DataFrame  # every row, as floats, with NaN for a missing value
+    x: np.ndarray  # (n, d): the rows that have no missing value
     k: int
     columns: pd.Index
-    complete: pd.Series  # a boolean for every row of the table, on its index
     spread: np.ndarray  # per column: roughly the standard deviation of one component
     rounding: np.ndarray  # per column: the variance within one step, or 0; see `steps`
 
-    @property
-    def index(self) -> pd.Index:
-        return self.complete.index[self.complete]
-
     def describe(self) -> str:
         text = f"k = {self.k}, on {len(self.x):,} points in {len(self.columns)}-D"
-        if missing := len(self.complete) - len(self.x):
+        if missing := len(self.table) - len(self.x):
             text += f" (rows left out for missing values: {missing:,})"
         if self.rounding.any():
             text += f" (columns treated as rounded: {self.columns[self.rounding > 0].tolist()})"
         return text
 
 
-class Clustering(Result):
-    """What a Fit and Draws both offer: labels for the fitted rows, and predictions for new ones."""
+@dataclass(frozen=True, eq=False, repr=False)
+class Clustering(Result, Mixture):
+    """What a Fit and Draws both offer: labels for the fitted rows, and predictions for new ones.
 
-    weights: np.ndarray
+    A Fit counts as one sweep. A missing value is NaN, so every result for its row is NaN too.
+    """
+
     points: Points
 
     @cached_property
     def responsibilities(self) -> pd.DataFrame:
         """P(z_i = k | x) for each row of the data, averaged over the relabelled sweeps if any."""
-        total = np.zeros((len(self.points.x), self.points.k))
-        for r in self.relabelled._responsibilities(self.points.x):
-            total += r.sum(axis=1)
-        return _aligned(total / self.weights[..., 0].size, self.points.complete)
+        table = self.points.table
+        total = sum(r.sum(axis=1) for r in self.relabelled._responsibilities(table))
+        return pd.DataFrame(total / self.weights[..., 0].size, table.index, self._components)
 
     @property
     def labels(self) -> pd.Series:
         """The most probable component of each row."""
-        r = self.responsibilities
-        labels = pd.Series(r.to_numpy().argmax(axis=1), r.index, dtype="Int64", name="component")
-        return labels.where(self.points.complete.to_numpy())
+        r = self.responsibilities.to_numpy()
+        labels = pd.Series(r.argmax(axis=1), self.points.table.index, "Int64", name="component")
+        return labels.mask(np.isnan(r[:, 0]))
 
     def predict_proba(self, table: Any) -> pd.DataFrame:
         """The probability of each component, for each new row. Columns are matched by name."""
-        x, complete = complete_rows(as_table(table, self.points.columns))
-        return _aligned(softmax(self._log_predictive(x), axis=1), complete)
+        table = as_table(table, self.columns)
+        probabilities = softmax(self._log_predictive(table), axis=1)
+        return pd.DataFrame(probabilities, table.index, self._components)
 
     def score(self, table: Any) -> float:
         """The mean log predictive density of the new rows that have no missing value."""
-        x, _ = complete_rows(as_table(table, self.points.columns))
-        return float(logsumexp(self._log_predictive(x), axis=1).mean())
+        table = as_table(table, self.columns)
+        return float(np.nanmean(logsumexp(self._log_predictive(table), axis=1)))
 
     @property
     def relabelled(self) -> Clustering:
         return self  # one mixture has one numbering
 
-    def _log_predictive(self, x: np.ndarray) -> np.ndarray:
+    @np.errstate(invalid="ignore")  # a row may be NaN
+    def _log_predictive(self, rows: ArrayLike) -> np.ndarray:
         """log p(x_i, z_i = k) for new points: average π_k N(x_i; μ_k, Σ_k), then take the log."""
+        x = np.array(rows, order="F")
         total = np.full((len(x), self.points.k), -np.inf)
         for stack in self.relabelled._stacks(x):
             log_joint = steps.log_joint(x, stack, self.points.rounding)
             total = np.logaddexp(total, logsumexp(log_joint, axis=1))
         return total - np.log(self.weights[..., 0].size)
 
-    def _responsibilities(self, x: np.ndarray) -> Iterator[np.ndarray]:
+    def _responsibilities(self, rows: ArrayLike) -> Iterator[np.ndarray]:
         """r[point, sweep, component], a few sweeps at a time."""
+        x = np.array(rows, order="F")
         for stack in self._stacks(x):
             yield steps.responsibilities(x, stack, self.points.rounding)[0]
 
     def _stacks(self, x: np.ndarray) -> Iterator[Mixture]:
-        """The mixtures to average over, in stacks small enough to compare with x at once."""
-        raise NotImplementedError
+        """The sweeps, in stacks small enough to compare with x at once."""
+        weights = np.array(self.weights, ndmin=2, copy=None)
+        means = np.array(self.means, ndmin=3, copy=None)
+        covariances = np.array(self.covariances, ndmin=4, copy=None)
+        size = 1 + 10**6 // (len(x) * self.points.k)
+        for part in blocks(len(weights), "sweeps", size):
+            yield Mixture(weights[part], means[part], covariances[part])
+
+    @property
+    def _components(self) -> pd.Index:
+        return pd.RangeIndex(self.points.k, name="component")
 
     def _parameters(self) -> list[str]:
         return ["weight", *(f"mean of {name}" for name in self.points.columns)]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Fit(Clustering, Mixture):
+class Fit(Clustering):
     """The mixture at which EM stopped, and the way there."""
 
     log_likelihood: float
     history: np.ndarray  # per state of the path: the log-likelihood, plus any log prior
     path: list[Mixture]  # the start, and then the state after each iteration
     converged: bool
-    points: Points
 
     @property
     def collapsed(self) -> list[int]:
@@ -137,11 +148,7 @@ class Fit(Clustering, Mixture):
 
     def summary(self) -> pd.DataFrame:
         """A row per component: its weight, and its mean in each column."""
-        table = pd.DataFrame(np.c_[self.weights, self.means], columns=self._parameters())
-        return table.rename_axis("component")
-
-    def _stacks(self, x: np.ndarray) -> Iterator[Mixture]:
-        yield Mixture(self.weights[None], self.means[None], self.covariances[None])
+        return pd.DataFrame(np.c_[self.weights, self.means], self._components, self._parameters())
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -152,18 +159,14 @@ class Draws(Clustering):
     their probabilities given each sweep's parameters, which has the same mean and less noise.
     """
 
-    weights: np.ndarray
-    means: np.ndarray
-    covariances: np.ndarray
     log_likelihood: np.ndarray
     chains: int
     prior: Prior
-    points: Points
 
     def mixture(self, sweep: int | slice) -> Mixture:
         """The parameters drawn in one sweep."""
         parameters = self.weights[sweep], self.means[sweep], self.covariances[sweep]
-        return Mixture(*parameters, columns=self.points.columns)
+        return Mixture(*parameters, columns=self.columns)
 
     @cached_property
     def relabelled(self) -> Draws:
@@ -189,7 +192,7 @@ class Draws(Clustering):
 
     def coassignment(self, rows: Any = None) -> pd.DataFrame:
         """P(z_i = z_j | x) for every pair of complete rows, or of those with the given labels."""
-        x, index = self._select(rows)
+        x = self.points.table.dropna() if rows is None else _rows(self.points.table, rows)
         cure = "Choose some rows, as in coassignment(table.index[:1000])."
         fits_in_memory(f"The co-assignment matrix of {len(x):,} points", 2 * len(x) ** 2, cure)
         total = np.zeros((len(x), len(x)))
@@ -198,11 +201,11 @@ class Draws(Clustering):
             total += side_by_side @ side_by_side.T
         total /= len(self.weights)
         np.fill_diagonal(total, 1)
-        return pd.DataFrame(total, index, index, copy=False)
+        return pd.DataFrame(total, x.index, x.index, copy=False)
 
     def together(self, i: Any, j: Any) -> np.ndarray:
         """P(z_i = z_j) in each sweep, for two row labels. `diagnostics.mcse` gives its error."""
-        x, _ = self._select([i, j])
+        x = _rows(self.points.table, [i, j])
         if len(x) != 2:
             raise ValueError(f"{i!r} and {j!r} must label two different rows, one each.")
         return np.concatenate([(r[0] * r[1]).sum(axis=1) for r in self._responsibilities(x)])
@@ -228,37 +231,12 @@ class Draws(Clustering):
         values = np.dstack([self.relabelled.weights, self.relabelled.means])
         return values.reshape(self.chains, len(values) // self.chains, -1)
 
-    def _stacks(self, x: np.ndarray) -> Iterator[Mixture]:
-        size = 1 + 10**6 // (len(x) * self.points.k)
-        return map(self.mixture, blocks(len(self.weights), "sweeps", size))
-
-    def _select(self, rows: Any) -> tuple[np.ndarray, pd.Index]:
-        index = self.points.index
-        if rows is None:
-            return self.points.x, index
-        if not is_list_like(rows) or pd.Index(rows).inferred_type == "boolean":
-            raise ValueError("rows must be a list of labels, such as table.index[mask].")
-        wanted = pd.Index(rows).unique()
-        if unknown := wanted[~wanted.isin(self.points.complete.index)].tolist():
-            raise ValueError(f"{unknown[0]!r} is not in the table's index.")
-        at = index.get_indexer_for(wanted[wanted.isin(index)])
-        if not len(at):
-            raise ValueError("Choose at least one row that has no missing values.")
-        return self.points.x[at], index[at]
-
-
-def _aligned(values: np.ndarray, complete: pd.Series) -> pd.DataFrame:
-    """Give a row of values per point the table's index, with NaN for the rows left out."""
-    table = np.full((len(complete), values.shape[1]), np.nan)
-    table[complete.to_numpy()] = values
-    return pd.DataFrame(table, complete.index, copy=False).rename_axis(columns="component")
-
 
 # Checks
 
 
 def as_table(x: Any, columns: pd.Index | None = None) -> pd.DataFrame:
-    """A table with a row per point. Given `columns`, it has just those, in that order."""
+    """A table of floats with a row per point. Given `columns`, it has just those, in order."""
     if not isinstance(x, dict) and np.ndim(x) not in (1, 2):
         raise ValueError(
             "The points must be a table with a row for each, or a sequence of numbers. "
@@ -267,15 +245,10 @@ def as_table(x: Any, columns: pd.Index | None = None) -> pd.DataFrame:
     table = pd.DataFrame(x, copy=False).infer_objects()
     if table.empty:
         raise ValueError(f"The table is empty: its number of rows and columns is {table.shape}.")
-    if columns is None:
-        return table
-    if not (unlabelled(table.columns) or unlabelled(columns)):
-        table = table.loc[:, table.columns.isin(columns)]
-    return table.iloc[:, positions("The table", table.columns, columns, "columns")]
-
-
-def complete_rows(table: pd.DataFrame) -> tuple[np.ndarray, pd.Series]:
-    """A copy of the rows that have no missing value, and which rows those are."""
+    if columns is not None:
+        if not (unlabelled(table.columns) or unlabelled(columns)):
+            table = table.loc[:, table.columns.isin(columns)]
+        table = table.iloc[:, positions("The table", table.columns, columns, "columns")]
     for name, column in table.items():
         if column.isna().all():
             raise ValueError(f"Column {name!r} is empty. Fill it, or leave it out.")
@@ -289,8 +262,19 @@ def complete_rows(table: pd.DataFrame) -> tuple[np.ndarray, pd.Series]:
     values = table.to_numpy(dtype=float, na_value=np.nan)
     if infinite := table.columns[np.isinf(values).any(axis=0)].tolist():
         raise ValueError(f"Column {infinite[0]!r} reaches infinity. Leave those rows out.")
-    complete = ~np.isnan(values).any(axis=1)
-    if not complete.any():
+    if np.isnan(values).any(axis=1).all():
         raise ValueError("Every row has a missing value. Leave out the columns with most gaps.")
-    by_column = values.T.compress(complete, axis=1)  # the layout that the steps are fastest on
-    return by_column.T, pd.Series(complete, table.index)
+    return pd.DataFrame(values, table.index, table.columns, copy=True)
+
+
+def _rows(table: pd.DataFrame, labels: Any) -> pd.DataFrame:
+    """The rows with these labels that have no missing value."""
+    if not is_list_like(labels) or pd.Index(labels).inferred_type == "boolean":
+        raise ValueError("rows must be a list of labels, such as table.index[mask].")
+    wanted = pd.Index(labels).unique()
+    if unknown := wanted[~wanted.isin(table.index)].tolist():
+        raise ValueError(f"{unknown[0]!r} is not in the table's index.")
+    chosen = table.loc[wanted].dropna()
+    if chosen.empty:
+        raise ValueError("Choose at least one row that has no missing values.")
+    return chosen

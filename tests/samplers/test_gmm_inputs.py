@@ -51,7 +51,18 @@ def test_degenerate_data_gives_a_finite_fit(fit, kind):
 
 
 @pytest.mark.parametrize("seed", range(3))
-@pytest.mark.parametrize("values", [[0, 1], [0] * 9 + [1], [2007, 2008, 2009], [0.1, 0.2]])
+@pytest.mark.parametrize(
+    "values",
+    [
+        [0, 1],
+        [0] * 9 + [1],
+        [2007, 2008, 2009],
+        [0.1, 0.2],
+        [2010, 2019, 2020],
+        [0, 5, 10, 50],
+        [0, 10, 20, 50, 100],
+    ],
+)
 def test_an_unrelated_column_of_few_values_does_not_take_over(fit, values, seed):
     rng, truth = np.random.default_rng(seed), np.arange(200) % 2
     table = pd.DataFrame({"a": rng.normal(5 * truth), "b": rng.normal(size=200)})
@@ -72,6 +83,12 @@ def test_ratings_are_clustered(fit, d):
     noise = np.random.default_rng(0).normal(0, 0.6, size=(120, d))
     ratings = (1.5 + 3 * TRUTH[:, None] + noise).round().clip(1, 5)
     assert adjusted_rand_score(TRUTH, fit(ratings, 2).labels) > 0.8
+
+
+def test_whole_numbers_in_two_far_groups_are_the_clusters(fit):
+    x = np.random.default_rng(0).integers(3, size=120) + 20 * TRUTH
+    result = fit(x, 2)
+    assert adjusted_rand_score(TRUTH, result.labels) == 1 and result.covariances.mean() < 2
 
 
 def test_a_few_repeated_points_are_the_clusters(fit):
@@ -183,6 +200,12 @@ def test_new_rows_are_matched_by_name_and_keep_their_index(fit):
     assert r.loc["b"].isna().all()
     assert r.loc[["a", "c"]].idxmax(axis=1).tolist() == result.labels[:2].tolist()
     assert result.score(new) == result.score([[0, 0], [8, 800]])
+
+
+@pytest.mark.parametrize("form", [dict, pd.Series])
+def test_one_new_row_may_come_alone(form):
+    result, row = gmm.em(TABLE, 2, TABLE.head(2)), form({"who": "x", "mass": 4.2, "length": 3.9})
+    assert np.allclose(result.predict_proba(row), result.predict_proba([[3.9, 4.2]]))
 
 
 @pytest.mark.parametrize(

@@ -242,6 +242,8 @@ def as_table(x: Any, columns: pd.Index | None = None) -> pd.DataFrame:
             "The points must be a table with a row for each, or a sequence of numbers. "
             "To read a file, use data.read_table(path)."
         )
+    if columns is not None and isinstance(x, dict | pd.Series) and _is_one_row(x, columns):
+        x = [x]
     table = pd.DataFrame(x, copy=False).infer_objects()
     if table.empty:
         raise ValueError(f"The table is empty: its number of rows and columns is {table.shape}.")
@@ -265,6 +267,11 @@ def as_table(x: Any, columns: pd.Index | None = None) -> pd.DataFrame:
     if np.isnan(values).any(axis=1).all():
         raise ValueError("Every row has a missing value. Leave out the columns with most gaps.")
     return pd.DataFrame(values, table.index, table.columns, copy=True)
+
+
+def _is_one_row(x: dict | pd.Series, columns: pd.Index) -> bool:
+    """Whether x gives each column one value, by name."""
+    return not unlabelled(columns) and all(k in x and np.ndim(x[k]) == 0 for k in columns)
 
 
 def _rows(table: pd.DataFrame, labels: Any) -> pd.DataFrame:

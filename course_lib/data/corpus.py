@@ -161,7 +161,7 @@ def _documents(given: Any) -> pd.Series:
         if "text" not in given:
             raise ValueError(f"The table has no 'text' column. Pass one of {list(given)} itself.")
         given = given["text"]
-    if isinstance(given, str | bytes | PathLike | Set):
+    if isinstance(given, str | bytes | PathLike | Set | Corpus):
         raise TypeError(
             f"Pass a list with one entry per document, not a {type(given).__name__}. "
             "For a file or folder, call read_texts first."

@@ -238,6 +238,8 @@ def _starting_points(start: Any, starts: Any, chains: int | None) -> tuple[np.nd
         raise ValueError("Give either start, one point, or starts, a point for each chain.")
     if starts is None:
         starts = [start] * count("chains", 1 if chains is None else chains)
+    if isinstance(starts, list | tuple):
+        starts = [pd.Series(start) if isinstance(start, dict) else start for start in starts]
     points = np.array(starts, dtype=float, order="C")
     if points.ndim not in (1, 2) or points.size == 0 or not np.isfinite(points).all():
         raise ValueError("Each chain's start must be one finite number or one flat vector of them.")

@@ -154,7 +154,7 @@ def test_a_text_with_no_known_word_gets_the_prior_mean_and_is_named():
 
 @pytest.mark.parametrize(
     ("texts", "message"),
-    [("a b", "one entry per document"), (["a b"], "lists of tokens")],
+    [("a b", "one entry per document"), (["a b"], "lists of tokens"), (TINY, "not a Corpus")],
 )
 def test_transform_refuses_what_it_cannot_tokenise(texts, message):
     with pytest.raises(TypeError, match=message):

@@ -274,7 +274,12 @@ def test_a_missing_logarithm_is_noticed(function, is_density):
 
 @pytest.mark.parametrize(
     ("start", "names"),
-    [(0, ["z"]), ([0, 0], ["z[0]", "z[1]"]), (pd.Series({"a": 0, "b": 0}), ["a", "b"])],
+    [
+        (0, ["z"]),
+        ([0, 0], ["z[0]", "z[1]"]),
+        (pd.Series({"a": 0, "b": 0}), ["a", "b"]),
+        ({"a": 0, "b": 0}, ["a", "b"]),
+    ],
 )
 def test_the_table_has_a_row_per_draw(start, names):
     run = sample(lambda z: -np.sum(z * z), start, 30, chains=3, rng=14)

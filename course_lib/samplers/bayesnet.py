@@ -17,7 +17,7 @@ from scipy.special import softmax
 from course_lib.samplers import diagnostics
 from course_lib.samplers._checks import count, fits_in_memory
 from course_lib.samplers._common import Result, Seed, Weighted, blocks, compiled_inline, withhold
-from course_lib.samplers.network import Arrays, Assignment, BayesNet, Node, exact_if_cheap
+from course_lib.samplers.network import Arrays, Assignment, BayesNet, Node, log_marginal
 from course_lib.samplers.network import evidence_probability as evidence_probability
 from course_lib.samplers.network import exact as exact
 
@@ -25,6 +25,7 @@ Codes = dict[Node, np.ndarray]
 
 BLOCK = 16_384  # samples at a time: few enough to stay in the processor's cache
 BATCHES = 2_000  # a longer chain is averaged in batches before its autocorrelation is measured
+CHEAP = 1_000_000  # the most numbers to spend on an exact answer, as a check on a sampler
 SUMMARISED = 10  # the most nodes in a summary
 
 # The algorithm
@@ -253,7 +254,11 @@ class Samples(Result):
     @cached_property
     def draws(self) -> pd.DataFrame:
         """A row per sample, a column per node."""
-        return self.net.decode(self.codes)
+        columns = {}
+        for node, column in zip(self.net.nodes, self.codes, strict=True):
+            states = self.net.labels(node).rename(None)
+            columns[node] = pd.Categorical.from_codes(column, states, validate=False)
+        return pd.DataFrame(columns, copy=False)
 
     @property
     def kept(self) -> int:
@@ -268,9 +273,13 @@ class Samples(Result):
                 f"No sample fitted the evidence within the budget of {self.n:,}. The evidence is "
                 "impossible, or too rare for this budget: bayesnet.exact can tell you which."
             )
+        if node in self.observed:
+            truths = np.arange(len(states)) == self.observed[node]
+        else:
+            truths = softmax(log_marginal(self.net, [node], self.observed, budget=CHEAP))
         column = self.codes[self.net.nodes.index(node)]
         rows, reasons = [], []
-        for code, truth in enumerate(exact_if_cheap(self.net, node, self.observed)):
+        for code, truth in enumerate(truths):
             p, error, note = self._estimate(column == code)
             certain = p in (0, 1) and p == truth
             rows.append((p, 0.0 if certain else error))
@@ -330,12 +339,9 @@ class WeightedSamples(Samples, Weighted):
 
     def _estimate(self, hits: np.ndarray) -> tuple[float, float, str]:
         """p = Σ w_i f_i, with variance Σ w_i² (f_i - p)², where f marks the hits and Σw = 1."""
-        w_hit = self.weights * hits
-        w_miss = self.weights - w_hit
-        hit, miss = w_hit.sum(), w_miss.sum()
-        p = hit / (hit + miss)  # so that rounding cannot move it off 1
-        variance = (1 - p) ** 2 * (w_hit @ w_hit) + p**2 * (w_miss @ w_miss)
-        return p, np.sqrt(variance), ""
+        p = np.average(hits, weights=self.weights)
+        terms = self.weights * (hits - p)
+        return p, np.sqrt(terms @ terms), ""
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -26,15 +26,25 @@ Factor = tuple[list[Node], np.ndarray]
 # The algorithm
 
 
-def eliminate(factors: list[Factor], order: Iterable[Node]) -> list[Factor]:
-    """Variable elimination: for each node, multiply the factors that mention it and sum it out."""
-    for node in order:
+def log_marginal(
+    net: BayesNet, keep: list[Node], observed: dict[Node, int], budget: float = math.inf
+) -> np.ndarray:
+    """log P(keep, observed), with an axis for each node in `keep`, by variable elimination.
+
+    For each other node, multiply the factors that mention it, and sum it out.
+    The answer is NaN if those products would hold more than `budget` numbers.
+    """
+    factors = factors_given(net, keep, observed)
+    plan, cost = elimination_plan(net, factors, keep)
+    if cost > budget:
+        return np.full([len(net.states[k]) for k in keep], np.nan)
+    fits_in_memory("Exact inference", cost, "The network has too many links for that. Sample it.")
+    for node, others in plan.items():
         involved = [factor for factor in factors if node in factor[0]]
         factors = [factor for factor in factors if node not in factor[0]]
-        others = list(dict.fromkeys(k for nodes, _ in involved for k in nodes if k != node))
         product = multiply(involved, [node, *others])
         factors.append((others, np.logaddexp.reduce(product, axis=0)))
-    return factors
+    return multiply(factors, keep)
 
 
 def multiply(factors: list[Factor], axes: list[Node]) -> np.ndarray:
@@ -47,44 +57,41 @@ def multiply(factors: list[Factor], axes: list[Node]) -> np.ndarray:
     return product
 
 
-class Elimination:
-    """A plan for log P(keep, observed). Its `cost`, in numbers, is known before it is run."""
+def factors_given(net: BayesNet, keep: list[Node], observed: dict[Node, int]) -> list[Factor]:
+    """The tables that matter, cut down to the entries that agree with the evidence."""
+    factors: list[Factor] = []
+    needed = {*keep, *observed}  # and their ancestors: every other table sums out to 1
+    for node in reversed(net.nodes):
+        if node in needed:
+            needed.update(net.parents[node])
+            family = [*net.parents[node], node]
+            hidden = [k for k in family if k not in observed]
+            entries = tuple(observed.get(k, slice(None)) for k in family)
+            factors.append((hidden, net.log_tables[node][entries]))
+    return factors
 
-    def __init__(self, net: BayesNet, keep: list[Node], observed: dict[Node, int]) -> None:
-        self.keep = keep
-        self.factors: list[Factor] = []
-        linked: dict[Node, set[Node]] = {}
-        needed = {*keep, *observed}  # and their ancestors: every other table sums out to 1
-        for node in reversed(net.nodes):
-            if node in needed:
-                needed.update(net.parents[node])
-                family = [*net.parents[node], node]
-                hidden = [k for k in family if k not in observed]
-                entries = tuple(observed.get(k, slice(None)) for k in family)
-                self.factors.append((hidden, net.log_tables[node][entries]))
-                for k in hidden:
-                    linked.setdefault(k, set()).update(hidden)
 
-        def size(node: Node) -> int:
-            return math.prod(len(net.states[k]) for k in linked[node])
+def elimination_plan(net: BayesNet, factors: list[Factor], keep: list[Node]) -> tuple[dict, int]:
+    """{node: the other nodes in its product}, smallest product first, and their total size."""
+    linked: dict[Node, set[Node]] = {}
+    for nodes, _ in factors:
+        for k in nodes:
+            linked.setdefault(k, set()).update(nodes)
 
-        sizes = {node: size(node) for node in linked if node not in keep}
-        self.order: list[Node] = []
-        self.cost = 0
-        while sizes:  # always sum out the node whose product is the smallest
-            node = min(sizes, key=sizes.__getitem__)
-            self.order.append(node)
-            self.cost += sizes.pop(node)
-            for other in linked[node] - {node}:
-                linked[other] = (linked[other] | linked[node]) - {node}
-                if other in sizes:
-                    sizes[other] = size(other)
+    def size(node: Node) -> int:
+        return math.prod(len(net.states[k]) for k in linked[node])
 
-    def run(self) -> np.ndarray:
-        """log P(keep, observed), with an axis for each node in `keep`."""
-        cure = "The network has too many links for that. Sample it."
-        fits_in_memory("Exact inference", self.cost, cure)
-        return multiply(eliminate(self.factors, self.order), self.keep)
+    sizes = {node: size(node) for node in linked if node not in keep}
+    plan, cost = {}, 0
+    while sizes:
+        node = min(sizes, key=sizes.__getitem__)
+        cost += sizes.pop(node)
+        plan[node] = list(linked[node] - {node})
+        for other in plan[node]:
+            linked[other] = (linked[other] | linked[node]) - {node}
+            if other in sizes:
+                sizes[other] = size(other)
+    return plan, cost
 
 
 # Public calls
@@ -128,7 +135,7 @@ class BayesNet:
         rows = math.prod(map(len, self.states.values()))
         cure = "Ask about one node, with bayesnet.exact."
         fits_in_memory("The joint table", rows * len(self.nodes), cure)
-        p = np.exp(Elimination(self, list(self.nodes), {}).run())
+        p = np.exp(log_marginal(self, list(self.nodes), {}))
         return pd.Series(p.ravel(), self.combinations(self.nodes), name="probability")
 
     def row(self, node: Node, x: Mapping[Node, Any]) -> Any:
@@ -158,14 +165,6 @@ class BayesNet:
                 states = _listed(self.states[node])
                 raise ValueError(f"Node {node!r} has no state {state!r}. Its states are {states}.")
         return {node: self.states[node].index(state) for node, state in assignment.items()}
-
-    def decode(self, codes: np.ndarray) -> pd.DataFrame:
-        """Turn codes of shape (node, sample) into a table with a row per sample."""
-        columns = {
-            node: pd.Categorical.from_codes(column, self.labels(node).rename(None), validate=False)
-            for node, column in zip(self.nodes, codes, strict=True)
-        }
-        return pd.DataFrame(columns, copy=False)
 
     def require(self, node: Node) -> None:
         """Refuse a name that is not a node."""
@@ -199,7 +198,7 @@ def exact(net: BayesNet, query: Node, evidence: Assignment | None = None) -> pd.
     states = net.labels(query)
     observed = net.encode(evidence)
     seen = observed.pop(query, None)
-    log_p = Elimination(net, [query], observed).run()
+    log_p = log_marginal(net, [query], observed)
     if seen is not None:
         log_p = np.where(np.arange(len(states)) == seen, log_p, -np.inf)
     if np.all(log_p == -np.inf):
@@ -207,18 +206,9 @@ def exact(net: BayesNet, query: Node, evidence: Assignment | None = None) -> pd.
     return pd.Series(softmax(log_p), states, name="probability")
 
 
-def exact_if_cheap(net: BayesNet, query: Node, observed: dict[Node, int]) -> np.ndarray:
-    """P(query | observed) by code, as a check on a sampler. All NaN where it would take long."""
-    states = len(net.states[query])
-    if query in observed:
-        return np.where(np.arange(states) == observed[query], 1.0, 0.0)
-    plan = Elimination(net, [query], observed)
-    return softmax(plan.run()) if plan.cost <= 1_000_000 else np.full(states, np.nan)
-
-
 def evidence_probability(net: BayesNet, evidence: Assignment) -> float:
     """P(evidence): the proportion of samples that rejection keeps, and the mean weight."""
-    return math.exp(Elimination(net, [], net.encode(evidence)).run())
+    return math.exp(log_marginal(net, [], net.encode(evidence)))
 
 
 # Results

@@ -11,7 +11,7 @@ import pandas as pd
 from course_lib.data.cells import open_cells, split
 from course_lib.data.files import decode, reading
 from course_lib.data.numerals import as_numbers, is_number
-from course_lib.data.tables import refuse_total_or_note
+from course_lib.data.totals import refuse_total_or_note
 from course_lib.data.words import nfc
 
 PROSE = (".txt", ".text", ".md")

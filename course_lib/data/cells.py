@@ -68,7 +68,7 @@ def open_cells(
         text = text.rstrip("\n")
     quoting = csv.QUOTE_MINIMAL if quotes else csv.QUOTE_NONE
     cells = Cells(text.encode(), sep or ONE_COLUMN, quoting, frozenset(skip))
-    return _with_plain_names(cells if sep else _with_separator(cells))
+    return _with_plain_names(cells) if sep else _with_separator(cells)
 
 
 def _with_separator(cells: Cells) -> Cells:
@@ -77,18 +77,20 @@ def _with_separator(cells: Cells) -> Cells:
             "this could be two columns of whole numbers, or one with decimal commas. "
             "Pass sep=',' for two columns, or sep=';' for one."
         )
-    return max((replace(cells, sep=sep) for sep in ONE_COLUMN + "\t;,| "), key=_rows_cut_alike)
+    candidates = (_with_plain_names(replace(cells, sep=sep)) for sep in ONE_COLUMN + "\t;,| ")
+    return max(candidates, key=_rows_cut_alike)
 
 
 def _with_plain_names(cells: Cells) -> Cells:
     """NumPy puts "# " before the names, and R's write.table has no cell above its row labels."""
-    content, (top, *below) = cells.content, cells.head().values() or [[]]
-    if cells.sep == " ":
-        content = content.removeprefix(b"# ")
-    one_short = len(top) > 1 and {len(row) for row in below} == {len(top) + 1}
-    if one_short and cells.sep in " \t" and content.startswith(b'"') and below[0][-1]:
-        content = b'""' + cells.sep.encode() + content
-    return replace(cells, content=content)
+    rows = list(cells.head().values())
+    extra_cells = {len(row) - len(rows[0]) for row in rows[1:]}
+    if extra_cells == {-1} and cells.sep == " ":
+        return replace(cells, content=cells.content.removeprefix(b"# "))
+    r_style = cells.sep in " \t" and cells.content.startswith(b'"')
+    if extra_cells == {1} and r_style and len(rows[0]) > 1 and rows[1][-1]:
+        return replace(cells, content=b'""' + cells.sep.encode() + cells.content)
+    return cells
 
 
 def _rows_cut_alike(cells: Cells) -> int:
@@ -101,7 +103,7 @@ def _rows_cut_alike(cells: Cells) -> int:
     top = rows[widths.index(width)]
     numbers = sum(map(is_number, rows[-1]))
     if cells.sep == " ":  # spaces part only numbers, as numpy.savetxt writes them
-        return len(set(widths[1:] or widths)) == 1 and numbers > 1
+        return len(set(widths)) == 1 and numbers > 1
     # One name above "1,5" or above "Well, yes" heads a single column.
     sentence = not numbers and f"\n{top[0]}{cells.sep} ".encode() in cells.content
     if widths[0] == 1 and (sentence or is_number(cells.sep.join(top))):
@@ -135,9 +137,10 @@ def _holds_names(head: Rows, line: int) -> bool:
     filled = [(name, cells) for name, cells in pairs if name not in GAPS | MARKS]
     numeric = [(name, cells) for name, cells in filled if mostly_numbers(cells)]
     names = [name for name, _ in numeric]
+    if below and not filled:
+        return False
     if not names:
-        recur = all(name in cells for name, cells in filled)
-        return not (below and recur)
+        return not (pairs and all(name in cells for name, cells in pairs))
     if not all(map(is_number, names)):
         return True
 

@@ -8,7 +8,7 @@ import pandas as pd
 GAPS = {"", "NA", "N/A", "n/a", "n.a.", "N.A.", "NaN", "nan", "NULL", "null", "<NA>"}
 GAPS |= {"#N/A", "#DIV/0!", "#VALUE!", "#NUM!", "#REF!"}
 MARKS = {"-", "–", "—", "?", ".", "..", "...", "…", "na", "None"}  # gaps only among numbers
-UNITS = "%$€£¥₩원"
+UNITS = "%$€£¥₩"
 GROUPING = {".": ", '’\xa0\u202f", ",": ". '’\xa0\u202f"}  # what parts thousands, by decimal mark
 NUMBER = {
     mark: re.compile(
@@ -53,7 +53,8 @@ def as_numbers(column: pd.Series, decimal: str | None) -> pd.Series | None:
     cells = column.dropna().str.strip()
     cells = cells[~cells.isin(GAPS | MARKS)]
     for unit in UNITS:
-        if unit in sample[0] and cells.str.contains(unit, regex=False).all():
+        if sum(unit in cell for cell in sample) > len(sample) / 2:
+            _refuse_stray(cells, fits=cells.str.contains(unit, regex=False))
             cells = cells.str.replace(unit, "").str.strip()
 
     distinct = cells.drop_duplicates()
@@ -63,12 +64,7 @@ def as_numbers(column: pd.Series, decimal: str | None) -> pd.Series | None:
         is_label = distinct[~fits].map(lambda cell: re.search(r"\d", cell) and not is_number(cell))
         if is_label.any() or distinct.str.match(r"0\d+$").any():  # such as 5+, or 02134
             return None
-    if not fits.all():
-        line = fits.idxmin()
-        raise ValueError(
-            f"line {line} has {cells[line]!r} among the numbers of column {column.name!r}. Correct "
-            f"it, check decimal=, or pass skip=[{line}] or as_text=[{column.name!r}]."
-        )
+    _refuse_stray(distinct, fits)
     if mark is None and (doubtful := distinct.str.contains("[.,]")).any():
         line = doubtful.idxmax()
         raise ValueError(
@@ -78,3 +74,12 @@ def as_numbers(column: pd.Series, decimal: str | None) -> pd.Series | None:
     mark = mark or "."
     plain = str.maketrans(mark + "−", ".-", GROUPING[mark])
     return pd.to_numeric(cells.str.translate(plain)).reindex(column.index)
+
+
+def _refuse_stray(cells: pd.Series, fits: pd.Series) -> None:
+    if not fits.all():
+        line = fits.idxmin()
+        raise ValueError(
+            f"line {line} has {cells[line]!r} among the numbers of column {cells.name!r}. Correct "
+            f"it, check decimal=, or pass skip=[{line}] or as_text=[{cells.name!r}]."
+        )

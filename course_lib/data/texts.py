@@ -15,10 +15,12 @@ from course_lib.data.totals import refuse_total_or_note
 from course_lib.data.words import nfc
 
 PROSE = (".txt", ".text", ".md")
-SPREADSHEET = re.compile(r"(?i)text\n|.*\t.*\n.*\t|\w+(,\w+)+\n")  # how one begins
-NAMING = "text|review|comment|content|answer|response|feedback|리뷰|내용|댓글|응답|의견|후기"
-# One word that does not end like a sentence, a survey's question, or a phrase for "text".
-NAME = re.compile(rf"(?i)\S+(?<![요다.!~])|.*\?|(\w+ )?({NAMING})s?( \w+)?")
+NAMING = "text|review|comment|content|description|title|headline|answer|response|feedback"
+NAMING += "|리뷰|내용|댓글|제목|본문|응답|의견|후기|평가"
+# A name is one word that does not end like a sentence, or a short phrase with a word for "text".
+NAME = re.compile(
+    rf"(?i)\S+(?<!..[요다])(?<![.!?~])|(\S+ ){{0,2}}({NAMING})s?:?( \S*[^요다.!?~ ])?"
+)
 
 
 def read_texts(
@@ -49,7 +51,7 @@ def read_texts(
         may_be_prose = file.suffix.lower() in (*PROSE, "") and header is None and sep is None
         if unit or may_be_prose:
             text = decode(file, encoding).strip()
-            if unit or not SPREADSHEET.match(text):
+            if unit or not re.match(r"(?i)text\n|.*\t.*\n.*\t", text):  # else a saved spreadsheet
                 return pd.DataFrame({"text": _passages(text, unit)})
         cells = open_cells(file, encoding, sep, sheet, skip, quotes)
         table = split(cells, header, as_text=None)

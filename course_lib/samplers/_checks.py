@@ -81,12 +81,12 @@ def missing_logarithm(values: ArrayLike) -> str:
     values = np.unique(values)
     values = values[np.isfinite(values)]
     positive = values[values > 0]
-    if len(values) < 2 or not 0 < values[-1] <= 1:
+    if len(values) < 3 or not 0 < values[-1] <= 1:
         return ""
     piled_up = np.sum(positive < 0.01 * values[-1]) > max(5, 0.1 * len(positive))
-    never_negative_yet_small = values[0] >= 0 and values[-1] < 0.3
-    if piled_up or never_negative_yet_small:
-        return "This looks like a density, not its logarithm."
+    small_and_stops_at_0 = values[-1] < 0.3 and 0 <= values[0] < 0.05 * values[-1]
+    if piled_up or small_and_stops_at_0:
+        return "This looks like a density, not its logarithm. If it is the logarithm, subtract 1."
     return ""
 
 

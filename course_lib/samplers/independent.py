@@ -86,11 +86,10 @@ def rejection(
     """Propose n times under the envelope m·q. Refuse one that dips below p, unless told not to."""
     log_p, n = _checked_density(log_density), _checked_budget(proposal, n)
     m, rng = float(positive("m", m)), np.random.default_rng(rng)
-    probes = _probe(log_density, proposal)
-    if check:
-        matter = probes.dense(NEGLIGIBLE)
-        _refuse_gaps(matter)
-        _refuse_low_envelope(matter.x, matter.log_w, m)
+    probes = _probe(log_density, proposal, STRETCHES if check else ())
+    matter = probes.dense(NEGLIGIBLE)
+    _refuse_gaps(matter)
+    _refuse_low_envelope(matter.x, matter.log_w, m)
     # SciPy drops an axis from a single draw, so at least two are made.
     x, u, log_w, accepted = accept_reject(log_p, proposal, m, max(n, 2), rng)
     if check:
@@ -109,7 +108,7 @@ def importance(
     """Draw n times from q and weight by p/q. Pass normalized=True only if both integrate to 1."""
     log_p, n = _checked_density(log_density), _checked_budget(proposal, n)
     x, log_w = weigh(log_p, proposal, max(n, 2), np.random.default_rng(rng))
-    probes = _probe(log_density, proposal)
+    probes = _probe(log_density, proposal, STRETCHES)
     if not normalized:
         _refuse_gaps(probes.dense(NEGLIGIBLE))
     return Importance(x[:n], log_w[:n], normalized, probes)
@@ -162,7 +161,7 @@ class Rejection(Result):
         if not len(self.draws):
             cure = "Raise n, lower m, or choose a proposal closer to the target."
             raise ValueError(f"None of the {len(self.u):,} proposals was accepted. {cure}")
-        log_w = np.where(self.accepted, 0, -np.inf)
+        log_w = np.where(self.accepted, 0, -np.inf)  # it is a mean with the weights 1 and 0
         return Importance(self.proposals, log_w, False, self._probes).expectation(f)
 
     def headline(self) -> str:
@@ -187,28 +186,27 @@ class Importance(Weighted, Result):
         return _pareto_k(self.weights)
 
     def expectation(self, f: Function) -> Estimate:
-        """E_p[f] ≈ Σ W f. W is w / Σw, or w / n when p and q are normalised.
+        """E_p[f]: Σ w f / Σ w, or Σ w f / n when p and q are normalised."""
+        log_unit = _log_unit(self.log_weights, self.normalized)
+        w, values = np.exp(self.log_weights - log_unit), np.zeros(len(self.draws))
+        values[w > 0] = _values(f, self.draws[w > 0])
+        total = len(w) if self.normalized else w.sum()
+        mean = w @ values / total
+        centre = 0 if self.normalized else mean  # dividing by Σ w cancels the noise of w × mean
+        terms = w * (values - centre)
+        error = norm(terms - terms.mean()) / total
 
-        The variance is Σ W² (f - mean)² in the first case, and Σ (W f - mean / n)² in the second.
-        """
-        log_total = _log_total(self.log_weights, self.normalized)
-        W, values = np.exp(self.log_weights - log_total), np.zeros(len(self.draws))
-        values[W > 0] = _values(f, self.draws[W > 0])
-        mean = W @ values
-        centre = 0 if self.normalized else mean
-        terms = W * (values - centre)
-
-        for_p = self._probes
-        for_f = for_p.times(lambda x: f(x) - centre, usual=np.abs(terms).sum() / W.sum())
+        f_probes = self._probes.times(lambda x: f(x) - centre, np.abs(terms).sum() / w.sum())
         if self.normalized:  # q has to cover p |f|, and not all of p
-            _refuse_gaps(for_f.dense(NEGLIGIBLE))
-            note = _doubt(np.abs(terms), varies=terms != 0) or _not_normalised(W, for_p)
-            note = note or for_f.missed_bulk(terms, log_total)
+            _refuse_gaps(f_probes.dense(NEGLIGIBLE))
+            note = _doubt(np.abs(terms), varies=terms != 0) or _not_normalised(w, self._probes)
+            note = note or f_probes.missed_bulk(terms, log_unit)
         else:
-            note = _doubt(W, varies=values != np.median(values[W > 0]))
-            note = note or for_p.missed_bulk(W, log_total)
-        note = missing_logarithm(for_p.log_p) or note or for_f.missed_tail(terms, log_total)
-        return Estimate(float(mean), math.nan if note else norm(terms - terms.mean()), note)
+            note = _doubt(w, varies=values != np.median(values[w > 0]))
+            note = note or self._probes.missed_bulk(w, log_unit)
+        note = note or f_probes.missed_tail(terms, log_unit)
+        note = missing_logarithm(self._probes.log_p) or note
+        return Estimate(float(mean), math.nan if note else float(error), note)
 
     def headline(self) -> str:
         return f"Importance sampling from {len(self.draws):,} draws."
@@ -235,13 +233,12 @@ def _doubt(w: np.ndarray, varies: np.ndarray) -> str:
     return ""
 
 
-def _not_normalised(W: np.ndarray, probes: _Probes) -> str:
-    """ΣW estimates the mass of p that the proposal covers, which is at most 1. So do the probes."""
-    mass = np.exp(probes.log_mass.clip(max=100))
-    too_high = max(W.sum() - 5 * norm(W - W.mean()), mass.sum() - 5 * norm(mass)) > 1.01
-    # A proposal for a rare event leaves out most of p on purpose, so its ΣW may be low.
-    covers_p = _levels_off(W) and not probes.missed_bulk(W, math.log(len(W)))
-    too_low = covers_p and W.sum() + 5 * norm(W - W.mean()) < 0.99
+def _not_normalised(w: np.ndarray, probes: _Probes) -> str:
+    """The mean weight estimates ∫p where q covers it, which is at most 1. So do the probes."""
+    margin, mass = 5 * norm(w - w.mean()) / len(w), np.exp(probes.log_mass.clip(max=100))
+    too_high = max(w.mean() - margin, mass.sum() - 5 * norm(mass)) > 1.01
+    # A proposal for a rare event leaves out most of p on purpose, so its mean weight may be low.
+    too_low = w.mean() + margin < 0.99 and _levels_off(w) and not probes.missed_bulk(w, 0)
     return "The target does not seem to be normalised." if too_high or too_low else ""
 
 
@@ -277,39 +274,41 @@ class _Probes(NamedTuple):
         log_mass = self.log_mass - np.fmax(self.log_w, math.log(m))
         return self._replace(log_w=np.zeros(len(self.x)), log_mass=log_mass)
 
-    def missed_bulk(self, terms: np.ndarray, log_total: float) -> str:
+    def missed_bulk(self, terms: np.ndarray, log_unit: float) -> str:
         """A note if, where the target is high, a probe weighs twice as much as any draw."""
-        heavier = self.dense(BULK).log_w - log_total > math.log(2 * np.abs(terms).max())
+        heavier = self.dense(BULK).log_w - log_unit > math.log(2 * np.abs(terms).max())
         return MISSED if heavier.any() else ""
 
-    def missed_tail(self, terms: np.ndarray, log_total: float) -> str:
+    def missed_tail(self, terms: np.ndarray, log_unit: float) -> str:
         """A note if much of the mean lies where one draw would outweigh the standard error."""
-        in_the_tail = self.log_w - log_total > math.log(norm(terms))
-        log_bias = logsumexp(self.log_mass[in_the_tail]) + math.log(len(terms)) - log_total
+        in_the_tail = self.log_w - log_unit > math.log(norm(terms))
+        log_bias = logsumexp(self.log_mass[in_the_tail]) + math.log(len(terms)) - log_unit
         return MISSED if log_bias > math.log(LARGEST_BIAS * norm(terms)) else ""
 
     def times(self, g: Function, usual: float) -> _Probes:
-        """The same probes for the target p |g|. If g fails at them, it is given its usual size."""
+        """The same probes for the target p |g|. Where g cannot be known, it has its usual size."""
         x, *logs = self.dense(1e-300)  # further out, g might overflow
         size = np.full(len(x), usual)
         with suppress(ValueError, LookupError, ArithmeticError):
-            size = np.nan_to_num(np.abs(_one_each("f", g, x)), posinf=0)
+            values = _one_each("f", g, x)
+            if np.allclose(values[::2], _one_each("f", g, x[::2]), equal_nan=True):  # no x.mean()
+                size = np.nan_to_num(np.abs(values), posinf=0)
         with np.errstate(all="ignore"):
             return _Probes(x, *(column + np.log(size) for column in logs))
 
 
-def _probe(log_density: LogDensity, q: Proposal) -> _Probes:
+def _probe(log_density: LogDensity, q: Proposal, stretches: tuple) -> _Probes:
     """The seed is fixed, because a verdict on a proposal should not depend on luck."""
     draws = q.rvs(size=PROBES, random_state=np.random.default_rng(0))
     centre, dim = np.median(draws, axis=0), draws[0].size
     found = [(draws[:0], np.empty(0), np.empty(0), np.empty(0))]
-    for stretch in STRETCHES:
+    for stretch in stretches:
         x = centre + stretch * (draws - centre)
         # So far outside its support, a density may fail or give NaN.
         with suppress(ValueError, ArithmeticError), np.errstate(all="ignore"):
             log_p = _one_each("log_density", log_density, x)
             log_p = np.where(np.isfinite(log_p), log_p, -np.inf)
-            stretched = [q.logpdf(centre + (x - centre) / s) - dim * np.log(s) for s in STRETCHES]
+            stretched = [q.logpdf(centre + (x - centre) / s) - dim * np.log(s) for s in stretches]
             log_crowding = np.log(PROBES) + np.logaddexp.reduce(stretched)  # probes per volume
             found.append((x, log_p - q.logpdf(x), log_p, log_p - log_crowding))
     return _Probes(*map(np.concatenate, zip(*found, strict=True)))
@@ -332,8 +331,8 @@ def _refuse_low_envelope(x: np.ndarray, log_w: np.ndarray, m: float) -> None:
         )
 
 
-def _log_total(log_w: np.ndarray, normalized: bool) -> float:
-    """The logarithm of what the weights are divided by: n, or their sum."""
+def _log_unit(log_w: np.ndarray, normalized: bool) -> float:
+    """The log of a unit for the weights. If their scale cancels, the largest is the safest."""
     if (largest := log_w.max()) == -np.inf:
         raise ValueError(f"log_density is -inf at all {len(log_w):,} draws. Make q cover p.")
     if normalized and abs(largest) > 700:  # beyond the range of a float
@@ -341,7 +340,7 @@ def _log_total(log_w: np.ndarray, normalized: bool) -> float:
             f"The largest weight p/q is exp({largest:,.0f}). Either log_density is not "
             "normalised (then leave out normalized=True), or the proposal misses the target."
         )
-    return math.log(len(log_w)) if normalized else logsumexp(log_w)
+    return 0 if normalized else largest
 
 
 def _checked_budget(q: Proposal, n: int) -> int:

@@ -149,8 +149,9 @@ def sample(
                 draws[c, b], proposals[c, b], log_r[c, b] = loop(log_p, q, z, log_u[c, b], for_q)
             _refuse_undefined(proposals[c, b], log_r[c, b])
             z = draws[c, b.stop - 1]
+    visited = [points[0], *draws[0, :20], *draws[0, 20:3000:10]]  # it may leave p's support early
     with np.errstate(all="ignore"):
-        note = missing_logarithm([log_p(z) for z in [points[0], *draws[0, :3000:10]]])
+        note = missing_logarithm([log_p(z) for z in visited])
     kept = np.s_[:, burn_in:]
     return Chains(draws[kept], proposals[kept], log_r[kept], log_u[kept], burn_in, names, note)
 

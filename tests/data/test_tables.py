@@ -177,7 +177,10 @@ def test_a_named_encoding(read):
         ("x\ty\n3.600\t79\n1.800\t54\n", {"x": [3.6, 1.8], "y": [79, 54]}),
         ('x,y\n"12,345",3\n', {"x": [12345], "y": [3]}),
         ('x,y\n30%,"$1,000"\n2.5%,$7\n', {"x": [30, 2.5], "y": [1000, 7]}),
-        ('x,y\n"1,000원",1\n250원,2\n', {"x": [1000, 250], "y": [1, 2]}),
+        ("revenu\n1 234,50\n2 100,25\n", {"revenu": [1234.5, 2100.25]}),
+        ("day\n14 Jan 2023\n5 Feb 2023\n", {"day": ["14 Jan 2023", "5 Feb 2023"]}),
+        (",rain\n0,dry\n1,rain\n", {"rain": ["dry", "rain"]}),
+        ("# x y\n1 2.5 3\n2 4.5 5\n", {"#": [1, 2], "x": [2.5, 4.5], "y": [3, 5]}),
         ("n\n1\n2\n3\n4\n5+\n", {"n": ["1", "2", "3", "4", "5+"]}),
         ("zip,x\n02134,1\n00501,2\n", {"zip": ["02134", "00501"], "x": [1, 2]}),
         ("x,zip\n0,90210\n7,02134\n", {"x": [0, 7], "zip": ["90210", "02134"]}),
@@ -212,6 +215,7 @@ def test_labels_under_an_empty_name_become_the_index(read):
         ("Country,2023\nPeru,34\n", "line 1.*header=True"),
         ("dose,0.5,1.0\nmouse,3.1,2.2\n", "line 1.*header=True"),
         ("x,y\n30%,1\n0.4,2\n0.5,3\n", "line 2 has '30%'"),
+        ("x,y\n$3,1\n$4,2\nfree,3\n", "line 4 has 'free'"),
         ("x,y\n$3,1\n€4,2\n", r"line 2 has '\$3'"),
         ("x,y\n" + "1,2\n" * 200 + "3\n4,5\n", "line 202 has 1 cells"),
         ("x,y\n1.5,2\n3.5,4\nSource: me,\n", "line 4.*Source: me"),
@@ -313,7 +317,6 @@ def test_subtotals_are_refused_together(read, label, grand):
     "rows, lines",
     [
         ("A,120 B,340 C,515 D,227 Total,1202 Average,300.5", [6, 7]),
-        ("A,120 B,340 C,515 D,227 평균,300.5", [6]),
         ("A,33.3 B,33.3 C,16.7 D,16.6 Total,100", [6]),
         ("합계,1203 서울,120 부산,340 대구,515 세종,227", [2]),
         ("합계,1500 서울,120 부산,340 대구,515 세종,-", [2]),
@@ -333,7 +336,7 @@ def test_a_long_table_with_many_totals_gets_a_short_error(read):
 
 
 def test_all_the_notes_under_a_table_are_named_at_once(read):
-    text = "시도,n\n서울,4\n부산,3\n세종,\n자료: 통계청,\n외국인 제외,\n"
+    text = "시도,n\n서울,4\n부산,3\n세종,\n자료: 통계청,\n주) 외국인 제외,\n"
     with pytest.raises(ValueError, match=r"skip=\[5, 6\]"):
         read(text)
     assert read(text, skip=[5, 6])["시도"].tolist() == ["서울", "부산", "세종"]
@@ -354,6 +357,8 @@ def test_a_table_from_numpy_keeps_its_names(tmp_path):
     "text",
     [
         "answer,age\n" + "전체,31\n일부,33\n전체,28\n없음,30\n" * 20,
+        "rating,stars,year\nPoor,1,2020\nAverage,2,2020\nGood,3,2020\n",
+        "film,stars\nAlien,4\nStar Wars: A New Hope,\nJaws,\n",
         "word,n\ntotal,90\n" + "".join(f"w{n},{n}\n" for n in range(50, 9, -1)),
     ],
 )

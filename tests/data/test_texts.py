@@ -71,7 +71,7 @@ def test_a_folder_without_texts(tmp_path):
             "리뷰 내용\n배송이 빨라서 좋아요\n너무 비싸요\n",
             ["배송이 빨라서 좋아요", "너무 비싸요"],
         ),
-        ("table.txt", "id,review,score\n1,too loud,2\n2,good,5\n", ["too loud", "good"]),
+        ("baskets.txt", "milk,bread,eggs\nbeer,chips\n", ["milk,bread,eggs", "beer,chips"]),
         ("form.csv", "id,Tell us more\n1,loud\n2,good\n", ["loud", "good"]),
         ("note.csv", "id,text\n1,fine\n2,Note: late\n", ["fine", "Note: late"]),
         ("unnamed.csv", NUMBERED.to_csv(index=False, header=False), TEXTS),
@@ -110,13 +110,27 @@ def test_a_first_document_is_not_lost_as_a_column_name(read):
 REVIEWS = ["배송이 빨라요", "좋아요", "It broke on the second day, and nobody answered my letters"]
 
 
-@pytest.mark.parametrize("name", ["리뷰 내용", "본문", "body", "Customer feedback", "Why is that?"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        "리뷰 내용",
+        "본문",
+        "body",
+        "Customer feedback",
+        "개요",
+        "Any other comments",
+        "Comments (optional)",
+    ],
+)
 @pytest.mark.parametrize("texts", [REVIEWS[:2], REVIEWS])
 def test_the_name_of_a_single_column(read, name, texts):
     assert list(read("a.csv", "\n".join([name, *texts]))["text"]) == texts
 
 
-@pytest.mark.parametrize("first", ["별로예요", "Love it!", "Great phone", "Perfect."])
+@pytest.mark.parametrize(
+    "first",
+    ["별로예요", "Love it!", "Great phone", "Perfect.", "Where is my order?", "내용 좋아요"],
+)
 def test_a_short_first_text_is_not_taken_for_a_name(read, first):
     text = "\n".join([first, *REVIEWS])
     with pytest.raises(ValueError, match="header=False"):

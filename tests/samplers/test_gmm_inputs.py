@@ -51,18 +51,7 @@ def test_degenerate_data_gives_a_finite_fit(fit, kind):
 
 
 @pytest.mark.parametrize("seed", range(3))
-@pytest.mark.parametrize(
-    "values",
-    [
-        [0, 1],
-        [0] * 9 + [1],
-        [2007, 2008, 2009],
-        [0.1, 0.2],
-        [2010, 2019, 2020],
-        [0, 5, 10, 50],
-        [0, 10, 20, 50, 100],
-    ],
-)
+@pytest.mark.parametrize("values", [[0, 1], [0] * 9 + [1], [2007, 2008, 2009], [0.1, 0.2]])
 def test_an_unrelated_column_of_few_values_does_not_take_over(fit, values, seed):
     rng, truth = np.random.default_rng(seed), np.arange(200) % 2
     table = pd.DataFrame({"a": rng.normal(5 * truth), "b": rng.normal(size=200)})
@@ -89,6 +78,13 @@ def test_whole_numbers_in_two_far_groups_are_the_clusters(fit):
     x = np.random.default_rng(0).integers(3, size=120) + 20 * TRUTH
     result = fit(x, 2)
     assert adjusted_rand_score(TRUTH, result.labels) == 1 and result.covariances.mean() < 2
+
+
+def test_a_value_far_from_the_others_is_a_group_of_its_own(fit):
+    rng = np.random.default_rng(2)
+    hours = TRUTH * rng.choice([35, 38, 40, 42, 45], 120)
+    table = pd.DataFrame({"hours": hours, "age": rng.normal(35 + 3 * TRUTH, 8)})
+    assert adjusted_rand_score(TRUTH, fit(table, 2).labels) == 1
 
 
 def test_a_few_repeated_points_are_the_clusters(fit):

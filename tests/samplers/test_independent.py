@@ -183,6 +183,21 @@ def test_the_advice_for_a_density_of_one_vector_works():
     assert agrees(run.expectation(lambda b: b[:, 1]), 1)
 
 
+@pytest.mark.parametrize("sampler", SAMPLERS)
+def test_f_may_use_the_mean_of_the_draws(sampler):
+    p = stats.expon()
+    assert agrees(sampler(p.logpdf, p, 9_000, rng=0).expectation(lambda x: (x - x.mean()) ** 2), 1)
+
+
+def test_an_unchecked_rejection_calls_the_density_only_at_its_proposals():
+    def log_p(x):
+        assert (x > 0).all()
+        return -x
+
+    run = independent.rejection(log_p, stats.expon(), 100, m=2, check=False, rng=0)
+    assert run.expectation(lambda x: x > 1).value == np.mean(run.draws > 1)
+
+
 def test_f_need_only_be_defined_at_the_draws():
     run = independent.importance(NORMAL.logpdf, NORMAL, 1_000, rng=0)
     prices = np.arange(5.0)

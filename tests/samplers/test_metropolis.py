@@ -259,6 +259,8 @@ def on_unit(f):
         (on_unit(lambda z: z), False),
         (on_unit(lambda z: math.log(1 + 5 * math.exp(-200 * (z - 0.5) ** 2))), False),
         (log_unit, False),
+        (on_unit(lambda z: math.log(1.25) * (z > 0.5)), False),
+        (on_unit(lambda z: 0.2 - (z - 0.5) ** 2 / 2), False),
         (log_mixture, False),
         (lambda z: 0.02 - z * z, False),
         (lambda z: 1000 - z * z, False),

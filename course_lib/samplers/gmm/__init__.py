@@ -252,25 +252,20 @@ def _read_points(x: Any, k: int) -> Points:
     rounding = np.array([_rounding(name, x[:, a]) for a, name in enumerate(table)])
     if rounding.any() and len(pd.DataFrame(x).drop_duplicates()) <= k:
         rounding[:] = 0  # each different point is a cluster of its own
-    spread = np.maximum([_spread(column, k) for column in x.T], np.sqrt(12 * rounding))  # a step
+    spread = np.array([_spread(column, k) for column in x.T])
     return Points(table, x, k, table.columns, spread, rounding)
 
 
 def _rounding(name: Any, column: np.ndarray) -> float:
     """For a column of a few repeated values, the variance within one step; for any other, 0."""
-    ordered = np.sort(column)
-    gaps = np.diff(ordered)
-    ends = np.flatnonzero(gaps > 1e-14 * np.abs(ordered[1:]))  # less is floating-point error
-    if not len(ends):
+    values, counts = np.unique(column, return_counts=True)
+    gaps = np.diff(values)
+    gaps = gaps[gaps > 1e-14 * np.abs(values[1:])]  # smaller ones are floating-point errors
+    if not len(gaps):
         raise ValueError(f"Column {name!r} is constant, so no Gaussian fits it. Leave it out.")
-    gaps, counts = gaps[ends], np.diff(ends, prepend=-1, append=len(column) - 1)
-    common = counts >= len(column) / 10
-    if counts.mean() < 3 or not common.any():
+    if counts.mean() < 3 or counts.max() < len(column) / 10:
         return 0.0
     step = np.quantile(gaps, 0.5, method="lower")
-    if len(counts) <= 10:  # among codes such as 0, 5, 10 and 50, the loneliest sets the step
-        to_nearest = np.minimum([np.inf, *gaps], [*gaps, np.inf])
-        step = max(step, to_nearest[common].max())
     return step**2 / 12
 
 
@@ -310,7 +305,7 @@ def _read_start(start: Any, points: Points) -> Mixture:
         start = Mixture(np.ones(k), start, np.tile(np.diag(points.spread**2), (k, 1, 1)))
     weights = np.asarray(start.weights, dtype=float)
     if weights.shape != (k,) or not (weights.min() >= 0 and 0 < weights.sum() < np.inf):
-        raise ValueError(f"The start's weights must be {k} probabilities, not {weights}.")
+        raise ValueError(f"The start's weights must be {k} probabilities, as one mixture has.")
     return Mixture(
         weights / weights.sum(),
         _array("The start's means", start.means, (k, d), start.columns, points),

@@ -10,7 +10,7 @@ import pandas as pd
 
 from course_lib.data.cells import open_cells, split
 from course_lib.data.files import decode, reading
-from course_lib.data.numerals import as_numbers, is_number
+from course_lib.data.numerals import GAPS, as_numbers, is_number
 from course_lib.data.totals import refuse_total_or_note
 from course_lib.data.words import nfc
 
@@ -72,8 +72,8 @@ def _text_column(table: pd.DataFrame, column: str | int | None, guessed_names: b
     found = [name for name in table if str(name).lower() == wanted]
     if not found and column is None:
         found = [name for name in table if not all(map(is_number, table[name].dropna()))]
-        # In a single column, the first cell may be the first text, and not a name.
-        if guessed_names and table.shape[1] == 1:
+        # With no other name beside it, the first cell may be the first text.
+        if guessed_names and len(set(table) - GAPS) == 1:
             found = [name for name in found if NAME.fullmatch(str(name))]
     if len(found) != 1:
         names = ", ".join(repr(name)[:60] for name in table)

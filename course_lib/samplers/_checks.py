@@ -73,19 +73,19 @@ def log_function(log_density: Any) -> None:
         raise ValueError("log_density must be a function for the logarithm, such as dist.logpdf.")
 
 
-def missing_logarithm(values: ArrayLike) -> str:
+def missing_logarithm(values: ArrayLike, long_tails: bool = False) -> str:
     """A note if these values of a log density look like those of a density, or else "".
 
-    A density's values pile up just above 0 in its tails. To a logarithm 0 is nothing special.
+    A density comes down to 0, and stops there. To a logarithm, 0 is nothing special.
     """
     values = np.unique(values)
     values = values[np.isfinite(values)]
-    positive = values[values > 0]
     if len(values) < 3 or not 0 < values[-1] <= 1:
         return ""
-    piled_up = np.sum(positive < 0.01 * values[-1]) > max(5, 0.1 * len(positive))
-    small_and_stops_at_0 = values[-1] < 0.3 and 0 <= values[0] < 0.05 * values[-1]
-    if piled_up or small_and_stops_at_0:
+    lowest, highest, positive = values[0], values[-1], values[values > 0]
+    small_bump = highest < 0.3 and 0 <= lowest < 0.05 * highest  # such as z(1 - z)
+    piled_up = np.sum(positive < 0.01 * highest) > max(5, 0.1 * len(positive))
+    if small_bump or (long_tails and piled_up):
         return "This looks like a density, not its logarithm. If it is the logarithm, subtract 1."
     return ""
 

@@ -133,7 +133,7 @@ class Estimate:
         # The error gets two digits, and the value ends at the same decimal place.
         scale = max(abs(self.value), self.std_error)
         digits = 2 + math.floor(math.log10(scale)) - math.floor(math.log10(self.std_error))
-        value, error = f"{self.value:#.{digits}g}", f"{self.std_error:#.2g}"
+        value, error = f"{self.value:#.{min(digits, 12)}g}", f"{self.std_error:#.2g}"
         return f"{value.rstrip('.')} ± {error.rstrip('.')}"
 
 

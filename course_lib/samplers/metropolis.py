@@ -151,7 +151,7 @@ def sample(
             z = draws[c, b.stop - 1]
     visited = [points[0], *draws[0, :20], *draws[0, 20:3000:10]]  # it may leave p's support early
     with np.errstate(all="ignore"):
-        note = missing_logarithm([log_p(z) for z in visited])
+        note = missing_logarithm([log_p(z) for z in visited], long_tails=True)
     kept = np.s_[:, burn_in:]
     return Chains(draws[kept], proposals[kept], log_r[kept], log_u[kept], burn_in, names, note)
 

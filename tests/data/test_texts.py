@@ -138,6 +138,11 @@ def test_a_short_first_text_is_not_taken_for_a_name(read, first):
     assert list(read("a.csv", text, header=False)["text"]) == [first, *REVIEWS]
 
 
+def test_a_first_text_beside_a_gap_is_not_taken_for_a_name(read):
+    with pytest.raises(ValueError, match="header=False"):
+        read("a.csv", "Great phone and good battery,NA\nIt broke,1\nfine by me,3\n")
+
+
 def test_choosing_a_column(read):
     text = "pros,cons\nit is very fast,it is very loud\n"
     for column in [None, "absent"]:

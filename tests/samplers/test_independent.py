@@ -170,6 +170,14 @@ def test_a_missing_logarithm_is_noticed(sampler, heads, tails):
     assert agrees(right.expectation(identity), (heads + 1) / (heads + tails + 2))
 
 
+@pytest.mark.parametrize("sampler", SAMPLERS)
+def test_a_logarithm_may_lie_between_0_and_1(sampler):
+    def log_p(x):
+        return np.where((x > 0) & (x < 1), np.log1p(x**3), -np.inf)
+
+    assert agrees(sampler(log_p, stats.uniform(), 5_000, rng=0).expectation(identity), 0.56)
+
+
 def test_the_advice_for_a_density_of_one_vector_works():
     def log_p(b):
         return -(b[0] ** 2 + (b[1] - 1) ** 2) / 2
@@ -377,6 +385,7 @@ def test_the_seed_decides_the_result(sampler):
         (3.1671e-5, 6.7e-7, "3.167e-05 ± 6.7e-07"),
         (0, 0.0014, "0 ± 0.0014"),
         (-0.2, 0.95, "-0.20 ± 0.95"),
+        (1 / 3, 1.7e-18, "0.333333333333 ± 1.7e-18"),
         (1234.5, 12, "1234 ± 12"),
     ],
 )

@@ -6,18 +6,8 @@ from math import inf, isclose
 
 import pandas as pd
 
-TOTALS = [
-    "total",
-    "totals",
-    "subtotal",
-    "grand total",
-    "계",
-    "합계",
-    "총계",
-    "소계",
-    "전체",
-    "전국",
-]
+TOTALS = ["total", "totals", "subtotal", "grand total"]
+TOTALS += ["계", "합계", "총계", "소계", "전체", "전국"]
 MEANS = ["mean", "average", "평균"]
 SPELLINGS = (str.lower, str.capitalize, str.title, str.upper, " ".join)
 ROUNDING = 5e-4  # a total may have been made before its terms were rounded

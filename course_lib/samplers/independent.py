@@ -291,7 +291,8 @@ class _Probes(NamedTuple):
         size = np.full(len(x), usual)
         with suppress(ValueError, LookupError, ArithmeticError):
             values = _one_each("f", g, x)
-            if np.allclose(values[::2], _one_each("f", g, x[::2]), equal_nan=True):  # no x.mean()
+            # A g that uses all its points, as x.mean() does, means something else at the probes.
+            if np.allclose(values[::2], _one_each("f", g, x[::2]), equal_nan=True):
                 size = np.nan_to_num(np.abs(values), posinf=0)
         with np.errstate(all="ignore"):
             return _Probes(x, *(column + np.log(size) for column in logs))

@@ -83,12 +83,13 @@ def _with_separator(cells: Cells) -> Cells:
 
 def _with_plain_names(cells: Cells) -> Cells:
     """NumPy puts "# " before the names, and R's write.table has no cell above its row labels."""
+    if cells.sep not in " \t":
+        return cells
     rows = list(cells.head().values())
     extra_cells = {len(row) - len(rows[0]) for row in rows[1:]}
     if extra_cells == {-1} and cells.sep == " ":
         return replace(cells, content=cells.content.removeprefix(b"# "))
-    r_style = cells.sep in " \t" and cells.content.startswith(b'"')
-    if extra_cells == {1} and r_style and len(rows[0]) > 1 and rows[1][-1]:
+    if extra_cells == {1} and cells.content.startswith(b'"') and len(rows[0]) > 1 and rows[1][-1]:
         return replace(cells, content=b'""' + cells.sep.encode() + cells.content)
     return cells
 

@@ -33,6 +33,7 @@ LogDensity = Callable[[np.ndarray], Any]
 Function = Callable[[np.ndarray], Any]
 
 ROUNDING = 1e-9  # an envelope may touch the target
+FEWEST_DRAWS = 2  # SciPy drops an axis from a single draw
 PROBES = 1024  # for each stretch
 STRETCHES = (1, 2, 4, 16, 64)
 NEGLIGIBLE = 1e-6  # a density, relative to the peak, that no run would notice
@@ -90,8 +91,7 @@ def rejection(
     matter = probes.dense(NEGLIGIBLE)
     _refuse_gaps(matter)
     _refuse_low_envelope(matter.x, matter.log_w, m)
-    # SciPy drops an axis from a single draw, so at least two are made.
-    x, u, log_w, accepted = accept_reject(log_p, proposal, m, max(n, 2), rng)
+    x, u, log_w, accepted = accept_reject(log_p, proposal, m, max(n, FEWEST_DRAWS), rng)
     if check:
         _refuse_low_envelope(x, log_w, m)
     return Rejection(x[:n], u[:n], accepted[:n], probes.after_rejection(m))
@@ -107,7 +107,7 @@ def importance(
 ) -> Importance:
     """Draw n times from q and weight by p/q. Pass normalized=True only if both integrate to 1."""
     log_p, n = _checked_density(log_density), _checked_budget(proposal, n)
-    x, log_w = weigh(log_p, proposal, max(n, 2), np.random.default_rng(rng))
+    x, log_w = weigh(log_p, proposal, max(n, FEWEST_DRAWS), np.random.default_rng(rng))
     probes = _probe(log_density, proposal, STRETCHES)
     if not normalized:
         _refuse_gaps(probes.dense(NEGLIGIBLE))
@@ -196,16 +196,18 @@ class Importance(Weighted, Result):
         terms = w * (values - centre)
         error = norm(terms - terms.mean()) / total
 
-        f_probes = self._probes.times(lambda x: f(x) - centre, np.abs(terms).sum() / w.sum())
+        probes, usual = self._probes, np.abs(terms).sum() / w.sum()
+        note = missing_logarithm(probes.log_p)
         if self.normalized:  # q has to cover p |f|, and not all of p
-            _refuse_gaps(f_probes.dense(NEGLIGIBLE))
-            note = _doubt(np.abs(terms), varies=terms != 0) or _not_normalised(w, self._probes)
-            note = note or f_probes.missed_bulk(terms, log_unit)
+            with_f = probes.times(f, usual)
+            _refuse_gaps(with_f.dense(NEGLIGIBLE))
+            note = note or _doubt(np.abs(terms), varies=terms != 0) or _not_normalised(w, probes)
+            note = note or with_f.missed_bulk(terms, log_unit)
+            note = note or with_f.missed_tail(terms, log_unit)
         else:
-            note = _doubt(w, varies=values != np.median(values[w > 0]))
-            note = note or self._probes.missed_bulk(w, log_unit)
-        note = note or f_probes.missed_tail(terms, log_unit)
-        note = missing_logarithm(self._probes.log_p) or note
+            note = note or _doubt(w, varies=values != np.median(values[w > 0]))
+            note = note or probes.missed_bulk(w, log_unit)
+            note = note or probes.times(lambda x: f(x) - mean, usual).missed_tail(terms, log_unit)
         return Estimate(float(mean), math.nan if note else float(error), note)
 
     def headline(self) -> str:

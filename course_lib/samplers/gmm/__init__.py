@@ -253,7 +253,7 @@ def _read_points(x: Any, k: int) -> Points:
     if rounding.any() and len(pd.DataFrame(x).drop_duplicates()) <= k:
         rounding[:] = 0  # each different point is a cluster of its own
     spread = np.array([_spread(column, k) for column in x.T])
-    return Points(table, x, k, table.columns, spread, rounding)
+    return Points(table, x, k, spread, rounding)
 
 
 def _rounding(name: Any, column: np.ndarray) -> float:

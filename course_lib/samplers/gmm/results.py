@@ -32,9 +32,12 @@ class Points:
     table: pd.DataFrame  # every row, as floats, with NaN for a missing value
     x: np.ndarray  # (n, d): the rows that have no missing value
     k: int
-    columns: pd.Index
     spread: np.ndarray  # per column: roughly the standard deviation of one component
     rounding: np.ndarray  # per column: the variance within one step, or 0; see `steps`
+
+    @property
+    def columns(self) -> pd.Index:
+        return self.table.columns
 
     def describe(self) -> str:
         text = f"k = {self.k}, on {len(self.x):,} points in {len(self.columns)}-D"
